@@ -1,0 +1,1 @@
+"""Live navigation entropy for web sites."""

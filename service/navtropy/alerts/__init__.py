@@ -1,0 +1,1 @@
+"""Shifts in navigation and silent sources, from detection to delivery."""

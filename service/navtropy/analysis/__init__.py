@@ -1,0 +1,1 @@
+"""The mathematics applied to one site, with pages called by their names."""

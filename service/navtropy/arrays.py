@@ -1,0 +1,26 @@
+"""Array types, and the decorator that compiles a loop over arrays."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Ids = NDArray[np.int32]
+Keys = NDArray[np.uint64]
+Mask = NDArray[np.bool_]
+Records = NDArray[Any]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and run without the interpreter lock.
+
+    numba notices an edit only in a kernel's own file: after changing one that kernels in other
+    files call, run `make clean`.
+    """
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

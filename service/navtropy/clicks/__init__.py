@@ -1,0 +1,1 @@
+"""Which requests are page views, of which page, by which user, and in what order."""

@@ -1,0 +1,7 @@
+"""The `[alerts]` table."""
+
+from navtropy.config.section import Section
+
+
+class AlertSettings(Section):
+    pass

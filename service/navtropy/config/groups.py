@@ -1,0 +1,7 @@
+"""The `[groups]` table."""
+
+from navtropy.config.section import Section
+
+
+class GroupSettings(Section):
+    pass

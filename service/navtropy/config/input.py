@@ -1,0 +1,7 @@
+"""The `[input]` table."""
+
+from navtropy.config.section import Section
+
+
+class InputSettings(Section):
+    pass

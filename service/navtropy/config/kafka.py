@@ -1,0 +1,7 @@
+"""The `[kafka]` table."""
+
+from navtropy.config.section import Section
+
+
+class KafkaSettings(Section):
+    pass

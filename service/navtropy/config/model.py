@@ -1,0 +1,7 @@
+"""The `[model]` table."""
+
+from navtropy.config.section import Section
+
+
+class ModelSettings(Section):
+    pass

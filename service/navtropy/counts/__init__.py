@@ -1,0 +1,1 @@
+"""The mutable tables: each is a fold over the stream of transitions."""

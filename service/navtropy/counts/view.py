@@ -1,0 +1,43 @@
+"""Copies of the counts that analysis can read at leisure while ingestion goes on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from navtropy.arrays import Keys
+from navtropy.markov.tables import Counts, Histories, UserLinks
+
+
+@dataclass(frozen=True)
+class SiteCounts:
+    """One site's tables at one moment, with its pages numbered from 0, which is `(outside)`.
+
+    While sessions are open a page can have more arrivals than departures, or no departure at all.
+    """
+
+    name: str
+    pages: list[str]
+    links: Counts
+    histories: Histories
+    users: UserLinks
+    """All users of a file; in the service, a bounded sample chosen by hash."""
+    user_keys: Keys
+    """The hash of each user in `users`."""
+    user_total: int
+    """How many users the sample stands for."""
+
+    @cached_property
+    def states(self) -> dict[str, int]:
+        return {page: state for state, page in enumerate(self.pages)}
+
+
+@dataclass(frozen=True)
+class UserCounts:
+    """One user's tables, numbered like the pages of a `SiteCounts`."""
+
+    key: int
+    clicks: int
+    entropy: float | None
+    links: UserLinks
+    trail: list[int]
+    """The last pages of the user's latest session, oldest first."""
+    session_open: bool

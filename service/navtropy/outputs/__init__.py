@@ -1,0 +1,1 @@
+"""What people and programs read: metrics, the API, the dashboard and reports."""

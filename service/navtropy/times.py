@@ -1,0 +1,18 @@
+"""Event time: whole microseconds since the Unix epoch."""
+
+from datetime import UTC, datetime, timedelta
+
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def to_datetime(time: int) -> datetime:
+    return EPOCH + timedelta(microseconds=int(time))
+
+
+def from_datetime(moment: datetime) -> int:
+    return (moment - EPOCH) // timedelta(microseconds=1)
