@@ -18,6 +18,9 @@ class Chunk:
     dropped: Counter[str] = field(default_factory=Counter)
     """Records that the source itself had to pass over, by reason."""
 
+    def __bool__(self) -> bool:
+        return bool(self.data or self.dropped)
+
 
 @dataclass(frozen=True)
 class Progress:
