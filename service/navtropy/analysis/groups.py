@@ -1,0 +1,225 @@
+"""A site's groups of users and pages, with stable ids and in terms a person can read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from navtropy.analysis import group_results as results
+from navtropy.analysis.group_results import GroupSummary, UserGroups
+from navtropy.analysis.grouping import Grouping
+from navtropy.arrays import Floats, Ints
+from navtropy.config.groups import GroupSettings
+from navtropy.counts.view import SiteCounts, UserCounts
+from navtropy.markov.entropy import entropy
+from navtropy.markov.matching import Signature, match
+from navtropy.markov.neighbours import Neighbours
+from navtropy.markov.rank import highest, rank
+from navtropy.markov.sections import frequented
+from navtropy.markov.similarity import mean_cosine, unit_rows
+from navtropy.markov.tables import Counts
+from navtropy.markov.trails import likeliest_trails
+from navtropy.markov.views import pooled, select, view_counts
+from navtropy.state.part import Part
+
+_SUMMARY_PAGES = 3
+_SIGNATURE_PAGES = 50
+
+
+@dataclass(frozen=True)
+class _Named:
+    """A labelling with its public ids."""
+
+    labels: dict[int, int]
+    """The label behind each id, largest group first."""
+    known: dict[int, Signature]
+
+    def ids(self, labels: Ints) -> Ints:
+        ids = np.full(len(labels), -1)
+        for number, label in self.labels.items():
+            ids[labels == label] = number
+        return ids
+
+
+class GroupAnalysis:
+    """Nothing is computed until it is asked for, and nothing twice."""
+
+    def __init__(
+        self, counts: SiteCounts, settings: GroupSettings, previous: Part | None = None
+    ) -> None:
+        self.counts = counts
+        self._found = Grouping(counts, settings)
+        self._previous = previous.meta if previous else {}
+
+    @cached_property
+    def user_clusters(self) -> Ints:
+        """The group of each of `counts.users`, or -1."""
+        return self._users.ids(self._found.user_labels)
+
+    @cached_property
+    def page_clusters(self) -> Ints:
+        """The group of each state, or -1."""
+        clusters = np.full(len(self.counts.pages), -1)
+        clusters[self._found.states] = self._pages.ids(self._found.page_labels)
+        return clusters
+
+    def memory(self) -> Part:
+        """What the next round needs to give the same groups the same ids."""
+        kinds = {"users": self._users, "pages": self._pages}
+        return Part(meta={kind: list(named.known.items()) for kind, named in kinds.items()})
+
+    def summary(self) -> GroupSummary:
+        return self._summary
+
+    def details(self, limit: int = 10, trail_length: int = 3) -> results.Groups:
+        unit = unit_rows(self._found.profiles)
+        return results.Groups(
+            user_groups=[self._detail(group, limit, trail_length) for group in self._users.labels],
+            page_groups=[self._page_group(group, limit) for group in self._pages.labels],
+            ungrouped=self._scaled(np.count_nonzero(self.user_clusters < 0)),
+            mean_user_cosine=mean_cosine(unit),
+            mean_page_cosine=mean_cosine(unit_rows(sparse.csr_array(unit.T))),
+        )
+
+    def related(self, state: int, limit: int = 10) -> results.RelatedPages:
+        column = int(np.searchsorted(self._found.states, state))
+        related = self._neighbours.related(column, limit) if self._found.is_page[state] else []
+        return results.RelatedPages(
+            page=self.counts.pages[state],
+            group=_or_none(self.page_clusters[state]),
+            related=self._scored(related),
+        )
+
+    def user(self, user: UserCounts, limit: int = 10) -> UserGroups:
+        """For any user of the site, in the sample or not."""
+        views = view_counts(user.links, self._found.is_page)
+        if not views.nnz:
+            return UserGroups(group=None, interests=[], similar_users=[], recommended=[])
+        profile = self._found.profiles_of(views)
+        interest = self._found.interests.vectors(views)[0]
+        cosines = self._neighbours.user_cosines(profile)
+        cosines[self.counts.user_keys == user.key] = 0
+        return UserGroups(
+            group=_or_none(self._users.ids(self._found.place(profile))[0]),
+            interests=self._scored([(page, interest[page]) for page in highest(interest, limit)]),
+            similar_users=[
+                results.SimilarUser(
+                    key=f"{self.counts.user_keys[other]:016x}",
+                    similarity=min(cosines[other], 1.0),
+                    group=_or_none(self.user_clusters[other]),
+                )
+                for other in highest(cosines, limit)
+            ],
+            recommended=self._scored(self._neighbours.recommend(views.indices, cosines, limit)),
+        )
+
+    @cached_property
+    def _summary(self) -> GroupSummary:
+        return GroupSummary(
+            user_groups=[self._user_group(group, _SUMMARY_PAGES) for group in self._users.labels],
+            page_groups=[self._page_group(group, _SUMMARY_PAGES) for group in self._pages.labels],
+        )
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self._found.profiles)
+
+    @cached_property
+    def _users(self) -> _Named:
+        labels = _by_size(self._found.user_labels)
+        return self._name("users", {label: self._marks(label)[0] for label in labels})
+
+    @cached_property
+    def _pages(self) -> _Named:
+        labels = self._found.page_labels
+        weights = {label: self._viewers * (labels == label) for label in _by_size(labels)}
+        return self._name("pages", weights)
+
+    @cached_property
+    def _viewers(self) -> Floats:
+        return np.asarray(self._found.views.sign().sum(axis=0))
+
+    @cached_property
+    def _chains(self) -> dict[int, Counts]:
+        users, states = self.counts.users, len(self.counts.pages)
+        return {
+            group: pooled(select(users, np.flatnonzero(self.user_clusters == group)), states)
+            for group in self._users.labels
+        }
+
+    def _name(self, kind: str, weights: dict[int, Floats]) -> _Named:
+        signatures = [
+            {self._page(page): float(row[page]) ** 0.5 for page in highest(row, _SIGNATURE_PAGES)}
+            for row in weights.values()
+        ]
+        ids, known = match(signatures, dict(self._previous.get(kind, [])))
+        return _Named(dict(zip(ids, weights, strict=True)), known)
+
+    def _marks(self, label: int) -> tuple[Floats, Floats, Floats]:
+        """How far each page sets a group apart, and its share of viewers inside and outside."""
+        members = self._found.user_labels == label
+        viewers = self._found.viewers[label]
+        inside = viewers / members.sum()
+        outside = (self._viewers - viewers) / max((~members).sum(), 1)
+        return inside - outside, inside, outside
+
+    def _user_group(self, group: int, limit: int) -> results.UserGroup:
+        lead, inside, outside = self._marks(self._users.labels[group])
+        members = np.count_nonzero(self.user_clusters == group)
+        return results.UserGroup(
+            id=group,
+            size=self._scaled(members),
+            share=members / len(self.user_clusters),
+            entropy=entropy(self._chains[group]),
+            pages=[
+                results.MarkerPage(page=self._page(page), share=inside[page], others=outside[page])
+                for page in highest(lead, limit)
+            ],
+        )
+
+    def _detail(self, group: int, limit: int, trail_length: int) -> results.UserGroupDetail:
+        chain, names = self._chains[group], self.counts.pages
+        shares = rank(chain)[self._found.states]
+        members = np.count_nonzero(self.user_clusters == group)
+        return results.UserGroupDetail(
+            **dict(self._user_group(group, limit)),
+            clicks_per_user=chain[:, 1:].sum() / members,
+            rank=self._scored([(page, shares[page]) for page in highest(shares, limit)]),
+            trails=[
+                results.GroupTrail(pages=[names[state] for state in states], probability=2**bits)
+                for states, bits in likeliest_trails(chain, trail_length, limit)
+            ],
+        )
+
+    def _page_group(self, group: int, limit: int) -> results.PageGroup:
+        members = self._found.page_labels == self._pages.labels[group]
+        audience = []
+        if self._users.labels:
+            viewers = self._found.viewers
+            keen = frequented(viewers @ members, np.maximum(viewers.sum(axis=1), 1))
+            audience = sorted(number for number, label in self._users.labels.items() if keen[label])
+        return results.PageGroup(
+            id=group,
+            size=members.sum(),
+            user_groups=audience,
+            pages=[self._page(page) for page in highest(self._viewers * members, limit)],
+        )
+
+    def _scaled(self, users: int) -> int:
+        return round(users * self.counts.user_total / max(len(self.counts.users), 1))
+
+    def _page(self, column: int) -> str:
+        return self.counts.pages[int(self._found.states[column])]
+
+    def _scored(self, scores: list[tuple[int, float]]) -> list[results.ScoredPage]:
+        return [results.ScoredPage(page=self._page(page), score=score) for page, score in scores]
+
+
+def _by_size(labels: Ints) -> list[int]:
+    sizes = np.bincount(labels[labels >= 0])
+    return highest(sizes.astype(np.float64), len(sizes))
+
+
+def _or_none(group: int) -> int | None:
+    return int(group) if group >= 0 else None

@@ -1,0 +1,58 @@
+"""The groups section of the `analyze` report."""
+
+from rich.console import Group, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from navtropy.analysis.group_results import PageGroup, UserGroupDetail
+from navtropy.analysis.groups import GroupAnalysis
+
+_PAGES = 3
+
+
+def section(analysis: GroupAnalysis) -> RenderableType:
+    if not analysis.summary().user_groups:
+        return Text("No clear groups of users.")
+    groups = analysis.details(_PAGES)
+    users = _table("Groups of users", "Users", "Entropy", "Set apart by", "Likeliest trail")
+    users.caption = (
+        "Beside a page: the share of the group who viewed it, and of everyone else. "
+        f"Users in no group: {groups.ungrouped:,}."
+    )
+    for group in groups.user_groups:
+        users.add_row(*_user_cells(group))
+    pages = _table("Groups of pages", "Pages", "For groups", "Most viewed", "Related to the first")
+    for part in groups.page_groups:
+        pages.add_row(*_page_cells(part, analysis))
+    return Group(users, pages)
+
+
+def _table(title: str, *headers: str) -> Table:
+    columns = [Column(header, overflow="fold") for header in ("Id", *headers)]
+    return Table(*columns, title=title, title_justify="left", show_lines=True)
+
+
+def _user_cells(group: UserGroupDetail) -> list[Text]:
+    trail = group.trails[0].pages if group.trails else []
+    return [
+        Text(str(group.id)),
+        Text(f"{group.size:,}\n{group.share:.0%}"),
+        Text("" if group.entropy is None else f"{group.entropy:.2f}"),
+        _lines([f"{mark.page} {mark.share:.0%}, {mark.others:.0%}" for mark in group.pages]),
+        _lines([f"→ {page}" for page in trail]),
+    ]
+
+
+def _page_cells(group: PageGroup, analysis: GroupAnalysis) -> list[Text]:
+    related = analysis.related(analysis.counts.states[group.pages[0]], _PAGES).related
+    return [
+        Text(str(group.id)),
+        Text(f"{group.size:,}"),
+        Text(", ".join(map(str, group.user_groups))),
+        _lines(group.pages),
+        _lines([other.page for other in related]),
+    ]
+
+
+def _lines(lines: list[str]) -> Text:
+    return Text("\n".join("".join(filter(str.isprintable, line)) for line in lines))
