@@ -1,7 +1,102 @@
 """The `[input]` table."""
 
+import re
+from ipaddress import ip_network
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import AfterValidator, StringConstraints, model_validator
+
 from navtropy.config.section import Section
 
 
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"{text!r} is not a regular expression: {error}") from None
+    return text
+
+
+def _network(text: str) -> str:
+    return str(ip_network(text, strict=False))
+
+
+def _zone(text: str) -> str:
+    try:
+        return text if text == "UTC" else ZoneInfo(text).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"{text!r} is not a time zone such as Europe/Paris") from None
+
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Pattern = Annotated[str, StringConstraints(min_length=1), AfterValidator(_pattern)]
+Placeholder = Literal["id", "uuid", "token", "email"]
+FieldName = Literal[
+    "time", "date", "user", "page", "query", "site", "host", "event", "request",
+    "method", "status", "address", "forwarded", "agent", "cookies", "purpose",
+]  # fmt: skip
+
+
+class PageRule(Section):
+    match: Pattern
+    """A regular expression that must match from the start of the path."""
+    page: Name
+    """The page that such paths are. It may use the groups of `match`, as `\\1`."""
+
+    @model_validator(mode="after")
+    def _groups_exist(self) -> Self:
+        try:
+            re.compile(self.match).sub(self.page, "")
+        except (re.error, IndexError) as error:
+            raise ValueError(f"{self.page!r} does not fit {self.match!r}: {error}") from None
+        return self
+
+
 class InputSettings(Section):
-    pass
+    log_format: str | None = None
+    """An nginx `log_format` or Apache `LogFormat`, as it stands, for a log not recognised."""
+    fields: dict[FieldName, str] = {}
+    """The key, column or log variable that holds a field, such as `user = "context.uid"`."""
+    time_format: str | None = None
+    """A `strptime` pattern for times that are not RFC 3339, epoch numbers or log times."""
+    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    """The zone of times written without an offset."""
+    site: Name | None = None
+    """The site of every record without a `site` key, in place of its host."""
+    hosts: dict[str, Name] = {}
+    """Sites by host name, such as `"www.shop.example" = "shop.example"`."""
+    user_cookie: Name | None = None
+    """The cookie that names the user. Without it, a request's user is its address and agent."""
+    trusted_proxies: tuple[Annotated[str, AfterValidator(_network)], ...] = ()
+    """Addresses or networks whose X-Forwarded-For is believed."""
+    query_parameters: tuple[Name, ...] = ()
+    """Query parameters that are part of a page's name. All others are removed."""
+    placeholders: tuple[Placeholder, ...] = ("id", "uuid", "token", "email")
+    """The kinds of path segment that are replaced by a placeholder such as `{id}`."""
+    rules: tuple[PageRule, ...] = ()
+    """Tables of `match` and `page` that name pages. The first that matches a path applies."""
+    ignore_paths: tuple[Pattern, ...] = ()
+    """Regular expressions for paths that are never clicks, matched from the start."""
+    keep_paths: tuple[Pattern, ...] = ()
+    """Regular expressions for pages that only look like assets, feeds, beacons or health checks."""
+    ignore_agents: tuple[Pattern, ...] = ()
+    """Regular expressions for more user agents that are bots, matched anywhere."""
+    keep_bots: bool = False
+    """Count the page views of known bots, curl and HTTP libraries too."""
+    page_events: tuple[Name, ...] = ("page", "page_view", "pageview", "$pageview", "screen")
+    """The event types that are page views, in exports that have a type."""
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that decide what a page or a user is. Counts made under others don't add."""
+        naming = {"site", "hosts", "user_cookie", "rules"}
+        sets = ("query_parameters", "placeholders")
+        return {
+            **self.model_dump(mode="json", include=naming),
+            **{name: sorted(set(getattr(self, name))) for name in sets},
+            "fields": {
+                name: source
+                for name, source in self.fields.items()
+                if name in ("user", "page", "site", "host")
+            },
+        }

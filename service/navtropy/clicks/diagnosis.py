@@ -1,0 +1,99 @@
+"""Why a file cannot be read, and what to do about it."""
+
+import re
+
+import numpy as np
+import orjson
+
+from navtropy.clicks.advice import outline
+from navtropy.clicks.drops import MEANINGS, Drop
+from navtropy.clicks.reader import Reading
+from navtropy.clicks.urls import printable
+from navtropy.config.input import InputSettings
+from navtropy.formats.fields import Field
+from navtropy.formats.tables import split_names
+
+_BY_START = {
+    rb"\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0[^\0]\0|\0[^\0]\0[^\0]\0": (
+        "is UTF-16: save it as UTF-8, or pipe it through `iconv -f UTF-16 -t UTF-8`"
+    ),
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "is a zip archive or a workbook: unpack it, or save it as CSV",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|\x1f\x8b": (
+        "is compressed, and not with one round of gzip: unpack it into a pipe, and read `-`"
+    ),
+    rb"PAR1[\0-\x1f]": "is Parquet, which cannot be read from a pipe or gzip: give a plain file",
+    rb"(?:\xef\xbb\xbf)?\s*\[\s*\{": (
+        "is a JSON array, not one event a line: pipe it through `jq -c '.[]'`"
+    ),
+    rb"(?:\xef\xbb\xbf)?\s*\{[ \r]*\n": (
+        "is JSON spread over many lines: pipe it through `jq -c .`, and if the events are nested"
+        " name their keys in input.fields"
+    ),
+    rb"[^\n\r]*(?:\r[^\n\r]+){2}|[^\n\r]+\r[^\n\r]+\r[^\n]": (
+        "ends its lines with a carriage return alone: pipe it through `tr '\\r' '\\n'`"
+    ),
+}
+_SPREADSHEET_DAY = re.compile(rb"[3-5]\d{4}[.,]\d{4,}")
+_FIELDS = {Drop.BAD_TIME: "time", Drop.NO_PAGE: "page", Drop.NO_USER: "user"}
+
+
+def not_lines(start: bytes) -> str | None:
+    """What a file is, if its first bytes show that it is not a record a line."""
+    return next((cause for form, cause in _BY_START.items() if re.match(form, start[:4096])), None)
+
+
+def ambiguity(reading: Reading) -> str | None:
+    """A spreadsheet's day numbers would pass for the first seconds of 1970."""
+    times = reading.records[Field.TIME][reading.rows[:20]].tolist()
+    if found := next(filter(_SPREADSHEET_DAY.fullmatch, times), None):
+        return (
+            f"has the time {found.decode()}, which looks like a spreadsheet's count of days:"
+            " format the column as yyyy-mm-dd hh:mm:ss and export it again"
+        )
+    return None
+
+
+def unreadable(reading: Reading, settings: InputSettings) -> str:
+    """Why none of these records could be used, judged by the commonest drop."""
+    records = reading.records
+    drop = Drop(int(np.bincount(reading.drops)[1:].argmax()) + 1)
+    rows = np.flatnonzero(reading.drops == drop.value)
+    line = records.spans.lines[rows[:1]].tolist()[0]
+    if drop == Drop.MALFORMED:
+        return _malformed(records.spans.lines[:20].tolist(), line, settings)
+    if drop in (Drop.BAD_TIME, Drop.FUTURE_TIME):
+        time = records[Field.DATE][rows[:1]].joined(records[Field.TIME][rows[:1]]).tolist()[0]
+        if time:
+            return (
+                f"has times such as {printable(time[:40])!r} that cannot be read without a guess:"
+                ' give the date and time\'s spelling in input.time_format, as in "%d/%m/%Y %H:%M:%S"'
+            )
+    if field := _FIELDS.get(drop):
+        return (
+            f"has no {field} under any of the usual names{_keys(line)}:"
+            f" set input.fields.{field} to the key or column that holds it"
+        )
+    return f"has no usable record: {MEANINGS[drop]}, as in {outline(line)}"
+
+
+def _malformed(first_lines: list[bytes], line: bytes, settings: InputSettings) -> str:
+    if settings.log_format:
+        return f"does not fit input.log_format; its lines look like {outline(line)}"
+    for candidate in first_lines:
+        for header in split_names(candidate):
+            if all(re.fullmatch(r"[^\W\d][\w ().-]*|", name) for name in header.columns):
+                return (
+                    f"has the columns {header.columns[:12]}, which are not the usual names:"
+                    " set input.fields.time, .user and .page to the columns that hold them"
+                )
+    return (
+        f"is in no known format; its lines look like {outline(line)} For an access log, paste the"
+        " server's format into input.log_format; a table needs a header row such as user,page,ts"
+    )
+
+
+def _keys(line: bytes) -> str:
+    try:
+        return f", among {list(orjson.loads(line))[:12]}"
+    except (orjson.JSONDecodeError, TypeError):
+        return ""

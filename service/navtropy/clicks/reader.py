@@ -1,0 +1,137 @@
+"""From the lines of one stream to clicks."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from navtropy.arrays import Ints, Records
+from navtropy.clicks.advice import Examples, ProxyWatch
+from navtropy.clicks.batch import ClickBatch
+from navtropy.clicks.drops import FAULTS, Drop
+from navtropy.clicks.hashing import keyed_hashes
+from navtropy.clicks.pages import Pages
+from navtropy.clicks.sites import Sites
+from navtropy.clicks.users import Users
+from navtropy.clicks.views import Views, are_requests
+from navtropy.config.input import InputSettings
+from navtropy.formats import parser
+from navtropy.formats.fields import Field
+from navtropy.formats.spans import Kind
+from navtropy.formats.tables import Header
+from navtropy.formats.timestamps import NO_TIME
+from navtropy.times import DAY, SECOND
+
+FURTHEST_AHEAD = 1826 * DAY
+
+
+class _Shared:
+    """All that depends on the settings alone, so that a thousand streams need one set of memos."""
+
+    def __init__(self, settings: InputSettings) -> None:
+        self.syntaxes = parser.Syntaxes(settings)
+        self.views, self.sites = Views(settings), Sites(settings)
+        self.pages, self.users = Pages(settings), Users(settings)
+
+
+@lru_cache(maxsize=2)
+def _shared(settings: str) -> _Shared:
+    return _Shared(InputSettings.model_validate_json(settings))
+
+
+@dataclass
+class Reading:
+    """A batch, with the workings that `navtropy check` shows."""
+
+    batch: ClickBatch
+    records: parser.Records
+    drops: Records
+    """A `Drop` for each record."""
+    rows: Ints
+    """The record of each click."""
+
+
+class ClickReader:
+    """Bad input never raises: every record comes out as a click or as a drop with its reason."""
+
+    def __init__(
+        self,
+        settings: InputSettings,
+        key: bytes,
+        *,
+        name: str,
+        site: str | None = None,
+        keep_ids: bool = False,
+        context: dict[str, Any] | None = None,
+    ) -> None:
+        self.settings, self.name = settings, name
+        self._key, self._site, self._keep_ids = key, site or settings.site, keep_ids
+        self._shared = _shared(settings.model_dump_json())
+        header = (context or {}).get("header")
+        self.parser = parser.Parser(self._shared.syntaxes, Header(**header) if header else None)
+        self._examples, self.proxies = Examples(name), ProxyWatch(name)
+
+    def context(self) -> dict[str, Any]:
+        """What a new reader needs to go on from here. Lines with no header need nothing."""
+        return {"header": header._asdict()} if (header := self.parser.header) else {}
+
+    def read(self, data: bytes) -> ClickBatch:
+        """Read whole lines. The last needs no newline."""
+        reading = self.examine(data)
+        self.log_faults(reading)
+        return reading.batch
+
+    def log_faults(self, reading: Reading) -> None:
+        for reason in reading.batch.dropped.keys() & FAULTS:
+            self._examples.note(Drop[reason.upper()], reading.drops, reading.records.spans.lines)
+
+    def examine(self, data: bytes) -> Reading:
+        shared, records = self._shared, self.parser.parse(data)
+        requests = are_requests(records)
+        drops = _first(
+            (records.spans.kinds == Kind.UNREAD.value) * np.uint8(Drop.MALFORMED),
+            (records.times == NO_TIME) * np.uint8(Drop.BAD_TIME),
+            (records.times > int(time.time()) * SECOND + FURTHEST_AHEAD)
+            * np.uint8(Drop.FUTURE_TIME),
+            *shared.views.verdicts(records, requests),
+            ~records[Field.PAGE].present * np.uint8(Drop.NO_PAGE),
+        )
+
+        rows = np.flatnonzero((drops == 0) & records.counted)
+        sites = shared.sites.find(records, rows, requests[rows], self._site)
+        urls, queries = records[Field.PAGE][rows], records[Field.QUERY][rows]
+        pages, by_page = shared.pages.find(sites, urls, queries, requests[rows])
+        drops[rows] = later = _first(by_page, sites.invalid * np.uint8(Drop.BAD_SITE))
+
+        # Most requests are gone by now, and the agent is the longest field.
+        kept = np.flatnonzero(later == 0)
+        if records.has(Field.AGENT):
+            drops[rows[kept]] = by_agent = shared.views.by_agent(records[Field.AGENT][rows[kept]])
+            kept = kept[by_agent == 0]
+        ids, addresses = shared.users.find(records, rows[kept], requests[rows[kept]])
+        self.proxies.note(addresses)
+        if not ids.present.all():
+            drops[rows[kept[~ids.present]]] = Drop.NO_USER
+            kept, ids = kept[ids.present], ids[np.flatnonzero(ids.present)]
+
+        rows, pages, drops = rows[kept], pages[kept], drops * records.counted
+        users = keyed_hashes(self._key, ids, sites[kept].hashes(self._key))
+        batch = ClickBatch(records.times[rows], users, pages.places, pages.keys, pages.names)
+        counts = enumerate(np.bincount(drops[drops > 0]).tolist())
+        batch.dropped = Counter({Drop(code).reason: count for code, count in counts if count})
+        if self._keep_ids:
+            distinct, firsts = np.unique(users, return_index=True)
+            names = map(bytes.decode, ids[firsts].tolist())
+            batch.user_ids = dict(zip(distinct.tolist(), names, strict=True))
+        return Reading(batch, records, drops, rows)
+
+
+def _first(*verdicts: Records) -> Records:
+    """Each row's first drop."""
+    drops = verdicts[0]
+    for verdict in verdicts[1:]:
+        drops = drops + verdict * (drops == 0)
+    return drops

@@ -1,0 +1,120 @@
+"""The fields of a record, and the names that servers and exports give them.
+
+One vocabulary serves JSON keys, CSV and Parquet columns, W3C fields and nginx variables.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from navtropy.config.input import InputSettings
+
+
+class Field(IntEnum):
+    REQUEST = 0
+    STATUS = 1
+    METHOD = 2
+    TIME = 3
+    DATE = 4
+    PAGE = 5
+    QUERY = 6
+    SITE = 7
+    HOST = 8
+    USER = 9
+    CHOSEN_USER = 10
+    """The configured field. Unlike `USER`, it outranks the address in an access log."""
+    ADDRESS = 11
+    FORWARDED = 12
+    AGENT = 13
+    COOKIES = 14
+    PURPOSE = 15
+    EVENT = 16
+
+
+class Meaning(NamedTuple):
+    field: Field
+    rank: int
+    """Of several names that a record has for one field, the lowest rank is used."""
+
+
+CONFIGURED, OWN = 0, 1
+OWN_KEYS = {"user": Field.USER, "page": Field.PAGE, "ts": Field.TIME, "site": Field.SITE}
+"""navtropy's own events. In a record with the first three, every other name is ignored."""
+
+# A dot leads into an object, and `.0` to the first item of an array.
+_NAMES = {
+    Field.REQUEST: "request request_line http_request",
+    Field.STATUS: """
+        DownstreamStatus EdgeResponseStatus sc-status status status_code http_status
+        response_status response_code http.response.status_code""",
+    Field.METHOD: """
+        request.method ClientRequestMethod cs-method request_method http_method method verb
+        http.request.method""",
+    Field.TIME: """
+        StartUTC EdgeStartTimestamp derived_tstamp collector_tstamp timestamp @timestamp msec
+        time_iso8601 time_local event_timestamp event_time date_time time original_timestamp
+        occurred_at viewed_at created_at received_at sent_at""",
+    Field.DATE: "date date-local",
+    Field.PAGE: """
+        request.uri ClientRequestURI ClientRequestPath RequestPath cs-uri-stem cs-uri request_uri
+        properties.url context.page.url page_url page_location url request_url uri properties.path
+        context.page.path page_urlpath page_path path pathname url.path page.url page.path
+        document_uri page_name""",
+    Field.QUERY: "cs-uri-query query_string args",
+    Field.SITE: "",
+    Field.HOST: """
+        request.host ClientRequestHost RequestHost x-host-header cs-host cs(Host) host http_host
+        vhost server_name page_urlhost domain""",
+    Field.USER: """
+        anonymous_id domain_userid user_pseudo_id visitor_id distinct_id client_id user_id user.id
+        uid visitor customer_id username network_userid session_id""",
+    Field.ADDRESS: """
+        request.client_ip request.remote_ip request.remote_addr ClientHost c-ip remote_addr
+        client_ip remote_ip ClientAddr ip ip_address context.ip context_ip user_ipaddress""",
+    Field.FORWARDED: """
+        request.headers.X-Forwarded-For.0 request_X-Forwarded-For RequestHeaders.x-forwarded-for
+        cs(X-Forwarded-For) http_x_forwarded_for x-forwarded-for forwarded_for xff
+        proxy_add_x_forwarded_for""",
+    Field.AGENT: """
+        request.headers.User-Agent.0 request_User-Agent ClientRequestUserAgent cs(User-Agent)
+        http_user_agent user_agent context.user_agent context_user_agent agent ua
+        user_agent.original""",
+    Field.COOKIES: "request.headers.Cookie.0 request_Cookie cs(Cookie) http_cookie cookie cookies",
+    Field.PURPOSE: """
+        request.headers.Sec-Purpose.0 request.headers.Purpose.0 request.headers.X-Moz.0
+        request.headers.Next-Router-Prefetch.0 request_Sec-Purpose request_Purpose
+        RequestHeaders.sec-purpose cs(Sec-Purpose) cs(Purpose) http_sec_purpose http_purpose
+        http_x_purpose http_x_moz sec_purpose purpose""",
+    Field.EVENT: "type event event_type event_name",
+}
+
+FOLD = bytes(range(256)).lower().replace(b"-", b"_").replace(b" ", b"_")
+"""A translation table under which `User Agent`, `user-agent` and `USER_AGENT` are one name."""
+
+
+class Vocabulary:
+    """The usual names, overridden by the `fields` setting."""
+
+    def __init__(self, settings: InputSettings) -> None:
+        self.meanings: dict[bytes, Meaning] = {}
+        for field, names in _NAMES.items():
+            for rank, name in enumerate(names.split(), OWN + 1):
+                folded = name.encode().translate(FOLD)
+                self.meanings[folded] = Meaning(field, rank)
+                self.meanings.setdefault(folded.replace(b"_", b""), Meaning(field, rank))
+        self.meanings |= {key.encode(): Meaning(field, OWN) for key, field in OWN_KEYS.items()}
+
+        chosen = {Field[name.upper()]: source for name, source in settings.fields.items()}
+        self.names_time = bool(chosen.keys() & {Field.TIME, Field.DATE})
+        self.meanings = {n: m for n, m in self.meanings.items() if m.field not in chosen}
+        for field, source in chosen.items():
+            self._choose(source, Field.CHOSEN_USER if field == Field.USER else field)
+        if settings.user_cookie:
+            self._choose(f"cookie_{settings.user_cookie}", Field.CHOSEN_USER)
+            self._choose(f"cookies.{settings.user_cookie}", Field.CHOSEN_USER)
+
+    def _choose(self, source: str, field: Field) -> None:
+        if name := source.removeprefix("$").encode().translate(FOLD):
+            self.meanings[name] = self.meanings[name + b".0"] = Meaning(field, CONFIGURED)
+
+    def get(self, name: str) -> Meaning | None:
+        return self.meanings.get(name.strip().encode().translate(FOLD))
