@@ -1,0 +1,236 @@
+"""The `http` source: accepted requests wait on disk until a checkpoint holds them.
+
+The spool is a row of files, each named by the offset of its first frame in their concatenation.
+A frame is a checksum, a length, a hash of the idempotency key, and the record.
+"""
+
+import hashlib
+import logging
+import os
+import struct
+import threading
+from collections import Counter, deque
+from collections.abc import Iterator, Set
+from pathlib import Path
+from typing import NamedTuple
+
+import xxhash
+
+from navtropy.errors import NavtropyError
+from navtropy.sources.lines import CHUNK
+from navtropy.sources.source import Chunk, Position, Progress
+
+log = logging.getLogger(__name__)
+
+MAX_UNREAD = 256 << 20
+MAX_KEYS = 100_000
+"""How many of the latest idempotency keys are remembered."""
+SEGMENT = 16 << 20
+
+_HEADER = struct.Struct("<QI16s")
+_NO_KEY = bytes(16)
+
+
+class SpoolFull(Exception):  # noqa: N818
+    """Records are arriving faster than they are counted."""
+
+
+class _Frame(NamedTuple):
+    end: int
+    key: bytes
+    record: bytes
+
+
+class Spool:
+    name = "http"
+    lag_unit = "bytes"
+    reachable = True
+
+    def __init__(self, folder: Path, position: Position | None, limit: int = MAX_UNREAD) -> None:
+        self._folder, self._limit = folder, limit
+        self._lock = threading.Lock()
+        self._writing: int | None = None
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _sync(folder.parent)
+            self._keys = _Keys(folder / "keys")
+            self._starts = sorted(int(path.stem) for path in folder.glob("*.spool"))
+            self._read: int = position["offset"] if position else min(self._starts, default=0)
+            self._end = self._recover()
+        except OSError as error:
+            raise NavtropyError(f"cannot use {error.filename}: {error.strerror}") from error
+
+    def append(self, record: bytes, idempotency_key: str | None) -> bool:
+        """Put a record on disk for good, unless its key has been seen. Safe from any thread."""
+        key = _NO_KEY
+        if idempotency_key is not None:
+            key = hashlib.blake2b(idempotency_key.encode(), digest_size=len(key)).digest()
+        frame = _HEADER.pack(_checksum(key, record), len(record), key) + record
+        with self._lock:
+            if key in self._keys:
+                return False
+            if self._end - self._read >= self._limit:
+                raise SpoolFull
+            self._write(frame)
+            self._keys.add(key)
+        return True
+
+    def poll(self, paused: Set[str]) -> list[Chunk]:
+        chunks: list[Chunk] = []
+        enough, end = self._read + CHUNK, self._end  # Only frames before `end` have been synced.
+        while self.name not in paused and self._read < min(enough, end):
+            start = max((start for start in self._starts if start <= self._read), default=0)
+            stop = min([end, *(start for start in self._starts if start > self._read)])
+            for frame in self._frames(start, self._read):
+                chunks.append(Chunk(self.name, frame.record))
+                self._read = frame.end
+                if self._read >= min(enough, stop):
+                    break
+            else:
+                log.error(
+                    "%d bytes of accepted events in %s are damaged or gone",
+                    stop - self._read,
+                    self._folder,
+                )
+                chunks.append(Chunk(self.name, b"", Counter(spool_damaged=1)))
+                self._read = stop
+        return chunks
+
+    def streams(self) -> dict[str, Progress]:
+        lag = self._end - self._read
+        return {self.name: Progress(lag > 0, lag)}
+
+    def position(self) -> Position:
+        return {"offset": self._read}
+
+    def saved(self, latest: Position, oldest: Position) -> None:
+        with self._lock:
+            if self._starts and self._starts[-1] < latest["offset"]:
+                self._stop_writing()  # So that this file can go once no checkpoint needs it.
+            ends = [*self._starts[1:], self._end]
+            done = [
+                s for s, end in zip(self._starts, ends, strict=False) if end <= oldest["offset"]
+            ]
+            if done == self._starts:
+                self._stop_writing()
+            if done:
+                self._keys.save()
+                for start in done:
+                    self._path(start).unlink(missing_ok=True)
+                self._starts = self._starts[len(done) :]
+                _sync(self._folder)
+
+    def close(self) -> None:
+        with self._lock:
+            self._stop_writing()
+
+    def _path(self, start: int) -> Path:
+        return self._folder / f"{start:020}.spool"
+
+    def _recover(self) -> int:
+        """Learn the keys, and find the end. A frame torn by a crash was never acknowledged."""
+        end = 0
+        for start in self._starts:
+            end = start
+            for frame in self._frames(start, start):
+                self._keys.add(frame.key)
+                end = frame.end
+        if self._starts:
+            path, whole = self._path(self._starts[-1]), end - self._starts[-1]
+            if torn := path.stat().st_size - whole:
+                log.warning("discarding %d bytes of an unfinished write to %s", torn, path)
+                os.truncate(path, whole)
+            _sync(path)  # A resend will now be told that its first try is safe.
+        return max(end, self._read)
+
+    def _frames(self, start: int, offset: int) -> Iterator[_Frame]:
+        """The frames of one file from `offset` on, up to the first that is not sound."""
+        path = self._path(start)
+        if not path.exists():
+            return
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            file.seek(offset - start)
+            while len(header := file.read(_HEADER.size)) == _HEADER.size:
+                checksum, length, key = _HEADER.unpack(header)
+                record = file.read(min(length, size))
+                if checksum != _checksum(key, record):
+                    return
+                yield _Frame(start + file.tell(), key, record)
+
+    def _write(self, frame: bytes) -> None:
+        if self._writing is not None and self._end - self._starts[-1] >= SEGMENT:
+            self._stop_writing()
+        if self._writing is None:
+            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+            self._writing = os.open(self._path(self._end), flags, 0o600)
+            self._starts = sorted({*self._starts, self._end})
+        size = self._end - self._starts[-1]
+        try:
+            _write_at(self._writing, frame, size)
+            if not size:
+                _sync(self._folder)
+        except OSError:
+            os.ftruncate(self._writing, size)
+            raise
+        self._end += len(frame)
+
+    def _stop_writing(self) -> None:
+        if self._writing is not None:
+            os.close(self._writing)
+            self._writing = None
+
+
+class _Keys:
+    """The latest keys. They are saved before the frames that hold them are deleted."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._order: deque[bytes] = deque()
+        self._known: set[bytes] = set()
+        data, size = path.read_bytes() if path.exists() else b"", len(_NO_KEY)
+        for start in range(0, len(data), size):
+            self.add(data[start : start + size])
+        self._changed = False
+
+    def __contains__(self, key: bytes) -> bool:
+        return key in self._known
+
+    def add(self, key: bytes) -> None:
+        if key != _NO_KEY and key not in self._known:
+            self._known.add(key)
+            self._order.append(key)
+            self._changed = True
+            if len(self._order) > MAX_KEYS:
+                self._known.remove(self._order.popleft())
+
+    def save(self) -> None:
+        if self._changed:
+            draft = self._path.with_suffix(".new")
+            descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+            try:
+                _write_at(descriptor, b"".join(self._order), 0)
+            finally:
+                os.close(descriptor)
+            draft.replace(self._path)
+            _sync(self._path.parent)
+            self._changed = False
+
+
+def _checksum(key: bytes, record: bytes) -> int:
+    return xxhash.xxh3_64_intdigest(record, seed=xxhash.xxh3_64_intdigest(key))
+
+
+def _write_at(descriptor: int, data: bytes, offset: int) -> None:
+    written = 0
+    while written < len(data):
+        written += os.pwrite(descriptor, memoryview(data)[written:], offset + written)
+    os.fsync(descriptor)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,265 @@
+import threading
+from collections import Counter
+
+import orjson
+import pytest
+from kafka import KafkaAdminClient, TopicPartition
+from kafka.admin import NewPartitions
+from kafka.errors import KafkaTimeoutError
+
+from navtropy.config.kafka import KafkaSettings
+from navtropy.errors import NavtropyError
+from navtropy.sources.kafka import survey
+from navtropy.sources.kafka.connection import Address, Cluster
+from navtropy.sources.kafka.producer import produce
+from navtropy.sources.open import open_sources
+from tests.support.kafka import PASSWORD, USER
+from tests.support.processes import free_port, wait_for
+
+
+class Reader:
+    def __init__(self, url, positions, settings):
+        self.url = url
+        sources = open_sources([url], positions=positions, state=None, kafka=settings)
+        self.source = sources[url]
+        self.lines, self.dropped = [], Counter()
+
+    def until(self, condition, paused=frozenset()):
+        def step():
+            for chunk in self.source.poll(paused):
+                self.lines += chunk.data.decode().splitlines()
+                self.dropped += chunk.dropped
+            return condition()
+
+        wait_for(step)
+        return self.lines
+
+    def read(self, count):
+        return self.until(lambda: len(self.lines) >= count and not any(self.behind))
+
+    @property
+    def behind(self):
+        return [progress.behind for progress in self.source.streams().values()]
+
+    def stop(self):
+        self.source.close()
+        return {self.url: orjson.loads(orjson.dumps(self.source.position()))}
+
+
+@pytest.fixture
+def reader(monkeypatch):
+    monkeypatch.setattr(survey, "INTERVAL", 0.1)
+    made = []
+
+    def make(url, positions=None, **settings):
+        made.append(Reader(url, positions or {}, KafkaSettings(**settings)))
+        return made[-1]
+
+    yield make
+    for one in made:
+        one.stop()
+
+
+def send(broker, topic, values, partition=0, **options):
+    with broker.producer(linger_ms=1000, **options) as producer:
+        for value in values:
+            producer.send(topic, value and value.encode(), b"user", partition=partition)
+        producer.flush()
+
+
+def test_topics_partitions_and_the_shapes_of_records(broker, reader):
+    first, second = broker.topic(3), broker.topic()
+    send(broker, first, ["A", "B\nC\n", None, '{\n "a": 1\n}'], partition=2)
+    assert produce(broker.url(second), KafkaSettings(), [(b"user", b"D")]) == 1
+    reading = reader(broker.url(first, second))
+    assert reading.behind == [True]
+    assert sorted(reading.read(5)) == ["A", "B", "C", "D", '{  "a": 1 }']
+    assert reading.dropped == {"empty_record": 1}
+    assert len(reading.source.streams()) == 4
+    assert reading.source.reachable
+
+
+def test_every_codec(broker, reader):
+    topic, codecs = broker.topic(), ["gzip", "snappy", "lz4", "zstd"]
+    for codec in codecs:
+        send(broker, topic, [codec * 100], compression_type=codec)
+    assert reader(broker.url(topic)).read(4) == [codec * 100 for codec in codecs]
+
+
+def test_only_committed_records_are_read_and_markers_hold_nothing_back(broker, reader):
+    topic = broker.topic()
+    with broker.producer(transactional_id=topic) as producer:
+        producer.init_transactions()
+        for value, end in [
+            (b"A", producer.commit_transaction),
+            (b"aborted", producer.abort_transaction),
+            (b"B", lambda: None),
+        ]:
+            producer.begin_transaction()
+            producer.send(topic, value).get()
+            end()
+        reading = reader(broker.url(topic))
+        assert reading.read(1) == ["A"]
+        producer.commit_transaction()
+    assert reading.read(2) == ["A", "B"]
+
+
+def test_a_restart_goes_on_from_the_position_and_not_from_the_group(broker, reader):
+    topic, added = broker.topic(), broker.topic()
+    send(broker, topic, "AB")
+    reading = reader(broker.url(topic), offsets_group=topic)
+    reading.read(2)
+    checkpoint = {reading.url: reading.source.position()}
+    send(broker, topic, "C")
+    reading.read(3)
+    reading.source.saved(reading.source.position(), checkpoint[reading.url])
+
+    def committed():
+        offsets = admin.list_group_offsets({topic: None})[topic]
+        return {partition: place.offset for partition, place in offsets.items()}
+
+    with broker.admin() as admin:
+        wait_for(lambda: topic in [group["group_id"] for group in admin.list_groups()])
+        assert wait_for(committed) == {TopicPartition(topic, 0): 3}
+    assert reader(broker.url(topic, added), checkpoint, offsets_group=topic).read(1) == ["C"]
+
+
+def test_a_paused_partition_stays_behind_with_its_lag(broker, reader):
+    topic = broker.topic(2)
+    send(broker, topic, "AB", 0), send(broker, topic, "C", 1)
+    reading = reader(broker.url(topic))
+    assert reading.until(lambda: reading.behind == [True, False], {f"{topic}/0"}) == ["C"]
+    assert reading.source.streams()[f"{topic}/0"].lag == 2
+    assert reading.read(3) == ["C", "A", "B"]
+
+
+def test_a_topic_and_a_partition_that_come_later(broker, reader, caplog):
+    reading = reader(broker.url("later"))
+    reading.until(lambda: "does not exist" in caplog.text)
+    send(broker, broker.topic(name="later"), "A")
+    reading.read(1)
+    with broker.admin() as admin:
+        admin.create_partitions({"later": NewPartitions(2)})
+    reading.until(lambda: len(reading.behind) == 2)
+    send(broker, "later", "B", partition=1)
+    assert reading.read(2) == ["A", "B"]
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_offsets_lost_to_retention_are_counted(broker, reader, caplog, stopped):
+    topic = broker.topic()
+    send(broker, topic, "A")
+    reading = reader(broker.url(topic))
+    reading.read(1)
+    positions = reading.stop() if stopped else None
+    send(broker, topic, "BCDE")
+    with broker.admin() as admin:
+        admin.delete_records({TopicPartition(topic, 0): 4})
+    reading = reader(reading.url, positions) if stopped else reading
+    reading.until(lambda: "E" in reading.lines)
+    fetched_in_time = len(set(reading.lines) & set("BCD"))
+    assert reading.dropped["lost_to_retention"] == 3 - fetched_in_time
+    assert fetched_in_time or "offsets 1 to 3" in caplog.text
+
+
+def test_a_topic_that_is_made_again_is_read_from_its_start(broker, reader, caplog):
+    topic = broker.topic()
+    send(broker, topic, "A")
+    reading = reader(broker.url(topic))
+    reading.read(1)
+    positions = reading.stop()
+    with broker.admin() as admin:
+        admin.delete_topics([topic])
+    send(broker, broker.topic(name=topic), "BCD")
+    assert reader(reading.url, positions).read(3) == list("BCD")
+    assert "not the topic that was read before" in caplog.text
+
+
+def test_an_offset_past_the_end_is_reported(broker, reader, caplog):
+    topic = broker.topic()
+    send(broker, topic, "A")
+    reading = reader(broker.url(topic))
+    reading.read(1)
+    positions = reading.stop()
+    positions[reading.url][topic]["offsets"]["0"] = 50
+    reading = reader(reading.url, positions)
+    reading.until(lambda: "lost the end" in caplog.text)
+    send(broker, topic, "B")
+    assert reading.read(1) == ["B"]
+
+
+def test_a_corrupt_batch_costs_only_its_own_records(broker, reader):
+    topic = broker.topic()
+    for batch in "AB", ["doomed"] * 11, "CDEFGHIJ":
+        send(broker, topic, batch)
+    (segment,) = (broker.folder / "logs" / f"{topic}-0").glob("*.log")
+    with segment.open("r+b") as file:
+        file.seek(file.read().index(b"doomed"))
+        file.write(b"D")
+    reading = reader(broker.url(topic))
+    assert reading.read(10) == list("ABCDEFGHIJ")
+    assert reading.dropped == {"corrupt_record": 11}
+
+
+def test_an_outage_shows_and_loses_nothing(broker, reader, caplog):
+    topic = broker.topic(2)
+    send(broker, topic, "A")
+    reading = reader(broker.url(topic))
+    reading.read(1)
+    broker.stop()
+    try:
+        reading.until(lambda: not reading.source.reachable)
+        assert reading.behind == [True, True]
+    finally:
+        broker.start()
+    send(broker, topic, "B")
+    assert reading.read(2) == ["A", "B"]
+    assert reading.source.reachable
+    assert "cannot be read" in caplog.text
+
+
+@pytest.mark.parametrize("sasl", [None, "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
+def test_tls_with_a_certificate_or_a_password(broker, reader, sasl):
+    topic, settings = broker.topic(), {"tls": True, "ca_file": broker.certificate}
+    if sasl:
+        settings |= {"sasl": sasl, "username": USER, "password": PASSWORD}
+    else:
+        settings |= {"cert_file": broker.certificate, "key_file": broker.key}
+    url = f"kafka://127.0.0.1:{broker.sasl_port if sasl else broker.tls_port}/{topic}"
+    produce(url, KafkaSettings(**settings), [(b"user", b"A")])
+    assert reader(url, **settings).read(1) == ["A"]
+
+
+def test_a_wrong_password_and_an_unknown_authority_are_named(broker, reader, caplog):
+    url = f"kafka://127.0.0.1:{broker.sasl_port}/clicks"
+    login = {"tls": True, "sasl": "PLAIN", "username": USER, "password": "mistyped"}
+    readers = [reader(url, **login, ca_file=broker.certificate)]
+    wait_for(lambda: "Authentication" in caplog.text)
+    readers[0].stop()
+    readers.append(reader(url, **login))
+    wait_for(lambda: "certificate verify failed" in caplog.text)
+    assert "mistyped" not in caplog.text
+    assert not any(reading.source.reachable for reading in readers)
+
+
+def test_failing_to_connect_leaves_no_thread():
+    cluster = Cluster(Address.parse(f"kafka://127.0.0.1:{free_port()}/t"), KafkaSettings())
+    before = set(threading.enumerate())
+    with pytest.raises(KafkaTimeoutError):
+        cluster.connect(KafkaAdminClient, bootstrap_timeout_ms=50)
+    wait_for(lambda: set(threading.enumerate()) <= before, 10)
+
+
+@pytest.mark.parametrize(
+    "url", ["kafka://", "kafka://h:1", "kafka://h:99999/t", "kafka://h:1/a b", "kafka://u:pw@h/t"]
+)
+def test_a_bad_address_is_refused(url):
+    with pytest.raises(NavtropyError) as refusal:
+        Address.parse(url)
+    assert "pw" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("settings", [{"sasl": "PLAIN"}, {"password": "x"}, {"ca_file": __file__}])
+def test_settings_that_would_be_ignored_are_refused(settings):
+    with pytest.raises(ValueError, match=r"go together|need tls"):
+        KafkaSettings(**settings)
