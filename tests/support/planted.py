@@ -16,6 +16,8 @@ class Planted:
     """By user."""
     sections: np.ndarray
     """By state. The shared pages are one more section, and (outside) has -1."""
+    meant: np.ndarray
+    """By state: most of its views were not noise, so the clicks do say where it belongs."""
 
 
 def plant(
@@ -41,6 +43,7 @@ def plant(
 
     menus = [draw(section, (pages, links)) for section in range(len(members))]
     walks = np.zeros((users, clicks), np.int64)
+    strays = np.zeros(walks.shape, bool)
     entering = np.arange(clicks) % -(-clicks // sessions) == 0
     for click in range(clicks):
         luck = random.random(users)
@@ -52,10 +55,11 @@ def plant(
                 walks[who, click] = menus[section][walks[who, click - 1], link]
             else:
                 walks[who, click] = draw(section, len(who))
-        lost = luck > 1 - noise
+        lost = strays[:, click] = luck > 1 - noise
         walks[lost, click] = random.integers(pages, size=lost.sum())
     states = np.insert(walks + 1, np.flatnonzero(entering)[1:], 0, axis=1)
-    return Planted(site_of(states, pages), group, np.concatenate([[-1], sections]))
+    meant = np.bincount(walks.ravel() + 1, np.where(strays, -1, 1).ravel(), pages + 1) > 0
+    return Planted(site_of(states, pages), group, np.concatenate([[-1], sections]), meant)
 
 
 def site_of(walks, pages, names=None):

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from navtropy.analysis import group_results as results
 from navtropy.analysis.group_results import GroupSummary, UserGroups
-from navtropy.analysis.grouping import Grouping
+from navtropy.analysis.user_matrix import UserMatrix
 from navtropy.arrays import Floats, Ints
 from navtropy.config.groups import GroupSettings
 from navtropy.counts.view import SiteCounts, UserCounts
@@ -25,6 +25,7 @@ from navtropy.state.part import Part
 
 _SUMMARY_PAGES = 3
 _SIGNATURE_PAGES = 50
+_RARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -49,19 +50,19 @@ class GroupAnalysis:
         self, counts: SiteCounts, settings: GroupSettings, previous: Part | None = None
     ) -> None:
         self.counts = counts
-        self._found = Grouping(counts, settings)
+        self.matrix = UserMatrix(counts, settings)
         self._previous = previous.meta if previous else {}
 
     @cached_property
     def user_clusters(self) -> Ints:
         """The group of each of `counts.users`, or -1."""
-        return self._users.ids(self._found.user_labels)
+        return self._users.ids(self.matrix.user_labels)
 
     @cached_property
     def page_clusters(self) -> Ints:
         """The group of each state, or -1."""
         clusters = np.full(len(self.counts.pages), -1)
-        clusters[self._found.states] = self._pages.ids(self._found.page_labels)
+        clusters[self.matrix.states] = self._pages.ids(self.matrix.page_labels)
         return clusters
 
     def memory(self) -> Part:
@@ -73,7 +74,7 @@ class GroupAnalysis:
         return self._summary
 
     def details(self, limit: int = 10, trail_length: int = 3) -> results.Groups:
-        unit = unit_rows(self._found.profiles)
+        unit = unit_rows(self.matrix.profiles)
         return results.Groups(
             user_groups=[self._detail(group, limit, trail_length) for group in self._users.labels],
             page_groups=[self._page_group(group, limit) for group in self._pages.labels],
@@ -83,8 +84,8 @@ class GroupAnalysis:
         )
 
     def related(self, state: int, limit: int = 10) -> results.RelatedPages:
-        column = int(np.searchsorted(self._found.states, state))
-        related = self._neighbours.related(column, limit) if self._found.is_page[state] else []
+        column = int(np.searchsorted(self.matrix.states, state))
+        related = self._neighbours.related(column, limit) if self.matrix.is_page[state] else []
         return results.RelatedPages(
             page=self.counts.pages[state],
             group=_or_none(self.page_clusters[state]),
@@ -93,15 +94,15 @@ class GroupAnalysis:
 
     def user(self, user: UserCounts, limit: int = 10) -> UserGroups:
         """For any user of the site, in the sample or not."""
-        views = view_counts(user.links, self._found.is_page)
+        views = view_counts(user.links, self.matrix.is_page)
         if not views.nnz:
             return UserGroups(group=None, interests=[], similar_users=[], recommended=[])
-        profile = self._found.profiles_of(views)
-        interest = self._found.interests.vectors(views)[0]
+        profile = self.matrix.profiles_of(views)
+        interest = self.matrix.interests.vectors(views)[0]
         cosines = self._neighbours.user_cosines(profile)
         cosines[self.counts.user_keys == user.key] = 0
         return UserGroups(
-            group=_or_none(self._users.ids(self._found.place(profile))[0]),
+            group=_or_none(self._users.ids(self.matrix.place(profile))[0]),
             interests=self._scored([(page, interest[page]) for page in highest(interest, limit)]),
             similar_users=[
                 results.SimilarUser(
@@ -123,22 +124,22 @@ class GroupAnalysis:
 
     @cached_property
     def _neighbours(self) -> Neighbours:
-        return Neighbours(self._found.profiles)
+        return Neighbours(self.matrix.profiles)
 
     @cached_property
     def _users(self) -> _Named:
-        labels = _by_size(self._found.user_labels)
+        labels = _by_size(self.matrix.user_labels)
         return self._name("users", {label: self._marks(label)[0] for label in labels})
 
     @cached_property
     def _pages(self) -> _Named:
-        labels = self._found.page_labels
+        labels = self.matrix.page_labels
         weights = {label: self._viewers * (labels == label) for label in _by_size(labels)}
         return self._name("pages", weights)
 
     @cached_property
     def _viewers(self) -> Floats:
-        return np.asarray(self._found.views.sign().sum(axis=0))
+        return np.asarray(self.matrix.views.sign().sum(axis=0))
 
     @cached_property
     def _chains(self) -> dict[int, Counts]:
@@ -158,11 +159,11 @@ class GroupAnalysis:
 
     def _marks(self, label: int) -> tuple[Floats, Floats, Floats]:
         """How far each page sets a group apart, and its share of viewers inside and outside."""
-        members = self._found.user_labels == label
-        viewers = self._found.viewers[label]
+        members = self.matrix.user_labels == label
+        viewers = self.matrix.viewers[label]
         inside = viewers / members.sum()
         outside = (self._viewers - viewers) / max((~members).sum(), 1)
-        return inside - outside, inside, outside
+        return inside * np.log((inside + _RARE) / (outside + _RARE)), inside, outside
 
     def _user_group(self, group: int, limit: int) -> results.UserGroup:
         lead, inside, outside = self._marks(self._users.labels[group])
@@ -180,7 +181,7 @@ class GroupAnalysis:
 
     def _detail(self, group: int, limit: int, trail_length: int) -> results.UserGroupDetail:
         chain, names = self._chains[group], self.counts.pages
-        shares = rank(chain)[self._found.states]
+        shares = rank(chain)[self.matrix.states]
         members = np.count_nonzero(self.user_clusters == group)
         return results.UserGroupDetail(
             **dict(self._user_group(group, limit)),
@@ -193,11 +194,10 @@ class GroupAnalysis:
         )
 
     def _page_group(self, group: int, limit: int) -> results.PageGroup:
-        members = self._found.page_labels == self._pages.labels[group]
+        members = self.matrix.page_labels == self._pages.labels[group]
         audience = []
         if self._users.labels:
-            viewers = self._found.viewers
-            keen = frequented(viewers @ members, np.maximum(viewers.sum(axis=1), 1))
+            keen = frequented(self.matrix.viewers @ members, self.matrix.sizes)
             audience = sorted(number for number, label in self._users.labels.items() if keen[label])
         return results.PageGroup(
             id=group,
@@ -210,7 +210,7 @@ class GroupAnalysis:
         return round(users * self.counts.user_total / max(len(self.counts.users), 1))
 
     def _page(self, column: int) -> str:
-        return self.counts.pages[int(self._found.states[column])]
+        return self.counts.pages[int(self.matrix.states[column])]
 
     def _scored(self, scores: list[tuple[int, float]]) -> list[results.ScoredPage]:
         return [results.ScoredPage(page=self._page(page), score=score) for page, score in scores]

@@ -1,112 +1,64 @@
 """Groups of users: propose too many, then merge those that the clicks cannot tell apart."""
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from scipy import sparse
 
-from navtropy.arrays import Floats, Ints
+from navtropy.arrays import Ints
 from navtropy.markov.distinct import distinct
-from navtropy.markov.similarity import membership
+from navtropy.markov.mixture import Mixture
 from navtropy.markov.spectral import candidates
 from navtropy.markov.tables import UserLinks
 from navtropy.markov.views import select
 
-_ROUNDS = 8
-_SMOOTHING = 0.2
-_SURE = 0.5
+_SPARE = 4
+_ROUNDS = 4
 
 
-@dataclass(frozen=True)
-class Mixture:
-    """Each group as a distribution over pages, which places any user from their sparse profile."""
-
-    weights: Floats
-    """Groups × pages: the sum of the members' profiles."""
-    sizes: Floats
-
-    @classmethod
-    def of(cls, profiles: sparse.csr_array, labels: Ints) -> "Mixture":
-        members = membership(labels)
-        return cls((members @ profiles).toarray(), members.sum(axis=1))
-
-    def assign(self, profiles: sparse.csr_array) -> Ints:
-        """The group of each row, or -1 where none is likelier than all the others together."""
-        scores = profiles @ np.log(self._smoothed() / self._expected()).T
-        known = profiles @ self.weights.any(axis=0) > 0
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True)) * self.sizes
-        return np.where(
-            known & (odds.max(axis=1) > _SURE * odds.sum(axis=1)), odds.argmax(axis=1), -1
-        )
-
-    def reassign(self, profiles: sparse.csr_array, labels: Ints) -> Ints:
-        """The best group of each member, leaving their own views out of it.
-
-        Otherwise the pages that nobody else saw would hold each user wherever they began.
-        """
-        rows = np.repeat(np.arange(len(labels)), np.diff(profiles.indptr))
-        shares = self._shares()
-        others = self.weights[:, profiles.indices]
-        others[labels[rows], np.arange(len(rows))] -= profiles.data
-        total = np.maximum(others.sum(axis=0), 0)
-        lift = np.log((np.maximum(others, 0) / shares + _prior(total)) / (total + _prior(total)))
-        scores = np.add.reduceat(lift * profiles.data, profiles.indptr[:-1], axis=1)
-        return np.asarray((scores + np.log(self.sizes)[:, None]).argmax(axis=0))
-
-    def _shares(self) -> Floats:
-        return np.asarray(self.weights.sum(axis=1, keepdims=True) / self.weights.sum())
-
-    def _smoothed(self) -> Floats:
-        return np.asarray(self.weights / self._shares() + _prior(self.weights.sum(axis=0)))
-
-    def _expected(self) -> Floats:
-        total = self.weights.sum(axis=0)
-        return np.asarray(total + _prior(total))
+def propose(profiles: sparse.csr_array, limit: int, smallest: int) -> Ints:
+    """A label for each row, none of which may be empty."""
+    return _settle(profiles, candidates(profiles, limit + _SPARE), smallest)
 
 
-def _prior(total: Floats) -> Floats:
-    return 2.0 + 0.05 * total
-
-
-def find_groups(
-    profiles: sparse.csr_array, users: UserLinks, limit: int, smallest: int
+def confirm(
+    profiles: sparse.csr_array, users: UserLinks, labels: Ints, limit: int, smallest: int
 ) -> Mixture | None:
-    """The groups among users, none of whose profiles is empty. None means one population."""
-    labels = _settle(profiles, candidates(profiles, limit + 4), smallest, 2)
-    labels = _merge(profiles, users, labels, limit)
-    labels = _settle(profiles, labels, smallest, _ROUNDS)
-    labels = _settle(profiles, _merge(profiles, users, labels, limit), smallest, 2)
-    return Mixture.of(profiles, labels) if labels.any() else None
+    """The groups that are left when every pair is distinct. None means one population.
+
+    One strict difference shows that there are groups. Given that, a set of short visits that keeps
+    to its own pages is worth naming as well.
+    """
+    for _ in range(2):  # Settling moves users, which can undo a difference.
+        labels = _settle(profiles, _merge(profiles, users, labels, limit, strict=False), smallest)
+    several = _merge(profiles, users, labels, limit, strict=True).any()
+    return Mixture(profiles, labels) if several else None
 
 
-def _settle(profiles: sparse.csr_array, labels: Ints, smallest: int, rounds: int) -> Ints:
-    for _ in range(rounds):
-        labels = np.unique(labels, return_inverse=True)[1]
+def _settle(profiles: sparse.csr_array, labels: Ints, smallest: int) -> Ints:
+    labels = _renumbered(labels)
+    for _ in range(_ROUNDS):
         if not labels.any():
             break
-        mixture = Mixture.of(profiles, labels)
-        mixture.sizes[mixture.sizes < smallest] = 1e-300
-        before, labels = labels, mixture.reassign(profiles, labels)
+        before, labels = labels, _renumbered(Mixture(profiles, labels).reassign(smallest))
         if np.array_equal(before, labels):
             break
-    return np.unique(labels, return_inverse=True)[1]
+    return labels
 
 
-def _merge(profiles: sparse.csr_array, users: UserLinks, labels: Ints, limit: int) -> Ints:
-    """Join the most alike pair that is not distinct, until none is left."""
-    labels = labels.copy()
-    weights = Mixture.of(profiles, labels).weights
+def _merge(
+    profiles: sparse.csr_array, users: UserLinks, labels: Ints, limit: int, *, strict: bool
+) -> Ints:
+    """Join the most alike pair that is not distinct, until there is none and `limit` is met."""
+    weights = Mixture(profiles, labels).weights
     apart: set[tuple[int, int]] = set()
     while len(alive := np.unique(labels).tolist()) > 1:
         centres = np.sqrt(weights / weights.sum(axis=1, keepdims=True))
-        alike = centres @ centres.T
-        pairs = sorted(combinations(alive, 2), key=lambda pair: -alike[pair])
-        for pair in pairs:
-            if pair in apart:
-                continue
+        cosines = centres @ centres.T
+        pairs = sorted(combinations(alive, 2), key=cosines.__getitem__, reverse=True)
+        for pair in (pair for pair in pairs if pair not in apart):
             both = np.flatnonzero(np.isin(labels, pair))
-            if not distinct(select(users, both), labels[both] == pair[0]):
+            if not distinct(select(users, both), labels[both] == pair[0], strict=strict):
                 break
             apart.add(pair)
         else:
@@ -114,7 +66,11 @@ def _merge(profiles: sparse.csr_array, users: UserLinks, labels: Ints, limit: in
                 break
             pair = pairs[0]
         kept, gone = pair
-        labels[labels == gone] = kept
+        labels = np.where(labels == gone, kept, labels)
         weights[kept] += weights[gone]
         apart = {other for other in apart if kept not in other}
     return labels
+
+
+def _renumbered(labels: Ints) -> Ints:
+    return np.unique(labels, return_inverse=True)[1]

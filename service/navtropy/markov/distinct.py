@@ -12,48 +12,57 @@ from navtropy.markov.flow import sums
 from navtropy.markov.tables import OUTSIDE_STATE, UserLinks
 from navtropy.markov.views import owners
 
-_FOLDS = 5
-_MIN_EXCESS = 0.5
+# Picking users by where they went biases both measures. These bars clear what that bias gave on
+# simulated single populations.
+_MIN_CORRELATION = 0.03
+_ENOUGH_EXCESS = 0.5
 _MIN_STANDARD_ERRORS = 3.0
-_MIN_LOYALTY = 0.75
+_MIN_LOYALTY = 0.6
+_MOST_INERTIA = 0.25
 
 
-def distinct(users: UserLinks, first: Mask) -> bool:
-    """Whether the users marked in `first` are a different population from the others."""
+def distinct(users: UserLinks, first: Mask, *, strict: bool) -> bool:
+    """Whether the users marked in `first` are a different population from the others.
+
+    A short visit can stay on one side by inertia alone. Only the `strict` test discounts that.
+    """
     moves = (users.targets != OUTSIDE_STATE) & (users.targets != users.sources)
     user, counts = owners(users)[moves], users.counts[moves]
     states, ends = np.unique([users.sources[moves], users.targets[moves]], return_inverse=True)
     sources, targets = ends.reshape(2, -1)
-    fold = user % _FOLDS
-    leans = _leans(fold, targets, first[user], len(states))
-    lean = leans[fold, targets]
+    size, half, side = len(states), user % 2, first[user]
+    clicks = np.maximum(np.bincount(user, counts), 1)
 
     # Groups that never meet also fit one chain, but nobody would call them one population.
-    if min(_loyalty(lean[first[user]]), _loyalty(-lean[~first[user]])) > _MIN_LOYALTY:
+    lean = _leans(user % 10, targets, side, size)
+    balanced = lean / np.where(lean > 0, 1 - side.mean(), side.mean())
+    loyalty = min(_loyalty(balanced[side]), _loyalty(-balanced[~side]))
+    if loyalty > _MIN_LOYALTY + strict * min(1 / clicks.mean(), _MOST_INERTIA):
         return True
 
-    departures = np.maximum(sums(sources, counts, len(states)), 1)
-    expected = np.array([sums(sources, counts * row[targets], len(states)) for row in leans])
-    return _persistent(user, counts, lean - expected[fold, sources] / departures[sources])
+    lean = _leans(half, targets, side, size)
+    rows = half * size + sources
+    expected = sums(rows, counts * lean, 2 * size) / np.maximum(sums(rows, counts, 2 * size), 1)
+    return _persistent(user, counts, lean - expected[rows], clicks)
 
 
-def _leans(fold: Ints, pages: Ints, first: Mask, size: int) -> Floats:
-    """Folds × pages: how far a page belongs to the first side, as the other folds' users show."""
-    cells = fold * size + pages
-    views = np.bincount(cells, minlength=_FOLDS * size).reshape(_FOLDS, size)
-    surplus = sums(cells, first - first.mean(), _FOLDS * size).reshape(_FOLDS, size)
-    return np.asarray((surplus.sum(axis=0) - surplus) / (views.sum(axis=0) - views + 1))
+def _leans(folds: Ints, pages: Ints, side: Mask, size: int) -> Floats:
+    """How far each click's page belongs to the first side, going by the other folds' users."""
+    cells = folds * size + pages
+    surplus = side - side.mean()
+    views = np.bincount(pages)[pages] - np.bincount(cells)[cells]
+    elsewhere = np.bincount(pages, surplus)[pages] - np.bincount(cells, surplus)[cells]
+    return np.asarray(elsewhere / (views + 1))
 
 
 def _loyalty(lean: Floats) -> float:
-    """1 if every click is on a page of the user's own side; 0 if half are."""
-    return float(np.sign(lean).sum() / max(np.count_nonzero(lean), 1))
+    """1 if every telling click is on the user's own side; 0 if half are."""
+    return float(lean.sum() / max(np.abs(lean).sum(), 1e-9))
 
 
-def _persistent(user: Ints, counts: Ints, surprise: Floats) -> bool:
+def _persistent(user: Ints, counts: Ints, surprise: Floats, clicks: Floats) -> bool:
     """Whether users' summed surprises vary more than sums of unrelated terms would."""
-    clicks = np.maximum(np.bincount(user, counts), 1)
     unrelated = np.bincount(user, counts * surprise**2) / clicks
     excess = np.bincount(user, counts * surprise) ** 2 / clicks - unrelated
-    large = excess.sum() > _MIN_EXCESS * unrelated.sum()
-    return bool(large and excess.sum() > _MIN_STANDARD_ERRORS * np.linalg.norm(excess))
+    needed = min(_MIN_CORRELATION * (clicks.mean() - 1), _ENOUGH_EXCESS) * unrelated.sum()
+    return bool(excess.sum() > max(needed, _MIN_STANDARD_ERRORS * np.linalg.norm(excess), 1e-9))

@@ -49,7 +49,7 @@ class Interests:
 
     @cached_property
     def relevance(self) -> float:
-        return self._relevance or float(np.sqrt(_STAY_ODDS / np.median(self._hold)))
+        return self._relevance or float(np.sqrt(_STAY_ODDS / self._hold.min()))
 
     @cached_property
     def baseline(self) -> Floats:

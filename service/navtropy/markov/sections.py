@@ -15,23 +15,28 @@ _ROUNDS = 15
 _STRAYS = 0.1
 
 
-def find_sections(viewers: Floats) -> Ints:
-    """A label for each row of a pages × groups table of viewers; -1 for pages with none."""
+def find_sections(viewers: Floats, members: Floats) -> Ints:
+    """A label for each row of a pages × groups table of viewers; -1 for pages with none.
+
+    `members` has the size of each group.
+    """
     seen = viewers.any(axis=1)
     # Most pages are rare, and so share their row with many others.
     rows, inverse, repeats = np.unique(
         viewers[seen], axis=0, return_inverse=True, return_counts=True
     )
-    exposure = np.maximum(viewers.sum(axis=0), 1) / viewers.sum()
+    exposure = members / members.sum()
     audiences = _audiences(rows, repeats, exposure)
     shapes = audiences * exposure
     shapes = (1 - _STRAYS) * shapes / shapes.sum(axis=1, keepdims=True) + _STRAYS * exposure
-    sizes = np.ones(len(shapes))
+    sizes, shared = np.ones(len(shapes)), audiences.sum(axis=1) > 1
     for _ in range(_ROUNDS):
         scores = rows @ np.log(shapes).T + np.log(sizes)
         chances = np.exp(scores - scores.max(axis=1, keepdims=True))
         chances *= (repeats / chances.sum(axis=1))[:, None]
         sizes = chances.sum(axis=0) + 1e-9
+        # Strays make rare pages look shared, and a shared section would go on to swallow them all.
+        sizes[shared] = np.minimum(sizes[shared], sizes[~shared].mean() / 4)
         # Inside and outside its audience, a section draws on each group in proportion.
         drawn = chances.T @ rows + exposure
         shapes = sum(_spread(drawn, side, exposure) for side in (audiences, ~audiences))

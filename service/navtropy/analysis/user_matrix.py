@@ -11,7 +11,7 @@ from navtropy.arrays import Floats, Ints, Mask
 from navtropy.clicks.batch import OTHER
 from navtropy.config.groups import GroupSettings
 from navtropy.counts.view import SiteCounts
-from navtropy.markov.clusters import find_groups
+from navtropy.markov.clusters import confirm, propose
 from navtropy.markov.interest import Interests
 from navtropy.markov.profiles import profiles
 from navtropy.markov.sections import find_sections
@@ -29,7 +29,7 @@ class Assigner(Protocol):
     def assign(self, profiles: sparse.csr_array) -> Ints: ...
 
 
-class Grouping:
+class UserMatrix:
     """Pages are numbered by column here, and groups from 0, with -1 for none."""
 
     def __init__(self, counts: SiteCounts, settings: GroupSettings) -> None:
@@ -78,6 +78,11 @@ class Grouping:
         return self.place(self.profiles)
 
     @cached_property
+    def sizes(self) -> Floats:
+        """The members of each group, as a divisor: an empty group counts as one user."""
+        return np.maximum(np.bincount(self.user_labels + 1)[1:], 1.0)
+
+    @cached_property
     def viewers(self) -> Floats:
         """Groups × pages: how many members viewed the page."""
         return np.asarray((membership(self.user_labels) @ self.views.sign()).toarray())
@@ -89,7 +94,7 @@ class Grouping:
             rows = sparse.csr_array(self.profiles[self._sample].T)
             sections = self._by_threshold(rows, smallest=2)
             return sections.assign(rows) if sections else none
-        return find_sections(self.viewers.T) if self.user_labels.max(initial=-1) > 0 else none
+        return find_sections(self.viewers.T, self.sizes) if len(self.sizes) else none
 
     @cached_property
     def _sample(self) -> Ints:
@@ -111,7 +116,9 @@ class Grouping:
         smallest = max(SMALLEST_GROUP, round(settings.min_share * len(sample)))
         if settings.method == "threshold":
             return self._by_threshold(rows, smallest)
-        return find_groups(rows, select(self._counts.users, sample), settings.max_groups, smallest)
+        labels = propose(rows, settings.max_groups, smallest)
+        users = select(self._counts.users, sample)
+        return confirm(rows, users, labels, settings.max_groups, smallest)
 
     def _by_threshold(self, rows: sparse.csr_array, smallest: int) -> Assigner | None:
         settings = self._settings
