@@ -66,7 +66,7 @@ def unreadable(reading: Reading, settings: InputSettings) -> str:
         if time:
             return (
                 f"has times such as {printable(time[:40])!r} that cannot be read without a guess:"
-                ' give the date and time\'s spelling in input.time_format, as in "%d/%m/%Y %H:%M:%S"'
+                ' give their spelling in input.time_format, as in "%d/%m/%Y %H:%M:%S"'
             )
     if field := _FIELDS.get(drop):
         return (

@@ -40,7 +40,7 @@ def display_name(path: Path | str) -> str:
 
 
 def readings(
-    path: Path | str, reader: ClickReader, progress: Callable[[int], None]
+    path: Path | str, reader: ClickReader, progress: Callable[[int], None] = lambda size: None
 ) -> Iterator[Reading]:
     """Raises if the file is ambiguous, or has records and none that is understood."""
     understood, cause, unread = False, None, Counter[str]()

@@ -1,4 +1,4 @@
-"""SipHash-1-3 over a column. It is keyed, so a visitor can neither reverse it nor force a collision.
+"""SipHash-1-3 over a column. It is keyed, so nobody can reverse it or force a collision.
 
 No library offers it for a whole column at once, and a call for each row costs more than all the
 rest of reading.

@@ -22,6 +22,7 @@ from navtropy.formats import parser
 from navtropy.formats.fields import Field
 from navtropy.formats.spans import Kind
 from navtropy.formats.tables import Header
+from navtropy.formats.texts import Texts
 from navtropy.formats.timestamps import NO_TIME
 from navtropy.times import DAY, SECOND
 
@@ -52,6 +53,8 @@ class Reading:
     """A `Drop` for each record."""
     rows: Ints
     """The record of each click."""
+    ids: Texts
+    """The user of each click."""
 
 
 class ClickReader:
@@ -126,7 +129,7 @@ class ClickReader:
             distinct, firsts = np.unique(users, return_index=True)
             names = map(bytes.decode, ids[firsts].tolist())
             batch.user_ids = dict(zip(distinct.tolist(), names, strict=True))
-        return Reading(batch, records, drops, rows)
+        return Reading(batch, records, drops, rows, ids)
 
 
 def _first(*verdicts: Records) -> Records:

@@ -5,7 +5,7 @@ from ipaddress import ip_network
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from navtropy.config.section import Section
 
@@ -56,7 +56,7 @@ class PageRule(Section):
 class InputSettings(Section):
     log_format: str | None = None
     """An nginx `log_format` or Apache `LogFormat`, as it stands, for a log not recognised."""
-    fields: dict[FieldName, str] = {}
+    fields: dict[FieldName, str] = Field(default={})
     """The key, column or log variable that holds a field, such as `user = "context.uid"`."""
     time_format: str | None = None
     """A `strptime` pattern for times that are not RFC 3339, epoch numbers or log times."""
@@ -64,7 +64,7 @@ class InputSettings(Section):
     """The zone of times written without an offset."""
     site: Name | None = None
     """The site of every record without a `site` key, in place of its host."""
-    hosts: dict[str, Name] = {}
+    hosts: dict[str, Name] = Field(default={})
     """Sites by host name, such as `"www.shop.example" = "shop.example"`."""
     user_cookie: Name | None = None
     """The cookie that names the user. Without it, a request's user is its address and agent."""
