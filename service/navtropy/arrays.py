@@ -24,3 +24,13 @@ def kernel(function: Function) -> Function:
     files call, run `make clean`.
     """
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def as_bytes(array: Records) -> Records:
+    """numpy copies records field by field, which is many times slower than copying their bytes."""
+    return array.reshape(-1).view(np.uint8)
+
+
+def joined(arrays: list[Records]) -> Records:
+    """Arrays of the same records, end to end."""
+    return np.concatenate([as_bytes(array) for array in arrays]).view(arrays[0].dtype)

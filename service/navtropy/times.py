@@ -7,6 +7,9 @@ MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
+NEVER = -(1 << 62)
+"""Before every time: what a clock shows until its first event."""
+
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 

@@ -1,0 +1,150 @@
+"""The numbering of sites and pages, within their limits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from navtropy.arrays import Ids, Ints, Keys
+from navtropy.clicks.batch import OTHER, OUTSIDE, PageName, page_key
+from navtropy.counts.index import ABSENT, Index, grown
+from navtropy.state.part import Part
+
+
+@dataclass(frozen=True)
+class Renumbering:
+    """The new number of each old page, site and link. Several may share one."""
+
+    pages: Ids
+    sites: Ids
+    links: Ids
+
+
+class Pages:
+    """Pages are numbered across all sites, so that one pass over a batch serves every site.
+
+    The lists and arrays only grow, and `keep` replaces them, so a reader on another thread may
+    hold on to them.
+    """
+
+    def __init__(self, page_limit: int, site_limit: int) -> None:
+        self.page_limit = page_limit
+        self.site_limit = site_limit
+        self._clear()
+
+    def _clear(self) -> None:
+        self.names: list[str] = []
+        self.site_names: list[str] = []
+        self.sites: dict[str, int] = {}
+        self.site_of: Ids = np.zeros(0, np.int32)
+        self.outside: Ids = np.zeros(0, np.int32)
+        """Each site's `(outside)`. Its `(other)` is the next number."""
+        self._index = Index()
+        self._part: Part | None = None
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def keys(self) -> Keys:
+        return self._index.keys
+
+    @property
+    def room(self) -> int:
+        """How many more pages may come. The two that every site has are not counted."""
+        return self.page_limit - (len(self) - 2 * len(self.site_names))
+
+    def name(self, page: int) -> PageName:
+        return self.site_names[self.site_of[page]], self.names[page]
+
+    def find(self, site: str, page: str) -> int:
+        """The number of a page, or `ABSENT`."""
+        return int(self._index.find(np.array([page_key(site, page)], np.uint64))[0])
+
+    def admit(self, keys: Keys, names: Sequence[PageName]) -> Ids:
+        """The number of each page. Past the limits, that of an `(other)`."""
+        numbers = self._index.find(keys)
+        unknown = np.flatnonzero(numbers == ABSENT)
+        if not len(unknown):
+            return numbers
+        keys = keys.copy()
+        new: dict[int, tuple[int, str]] = {}
+        room = self.room
+        for at, key in zip(unknown.tolist(), keys[unknown].tolist(), strict=True):
+            site_name, page = names[at]
+            site = self.sites.get(site_name)
+            if site is None:
+                site = self._admit_site(site_name)
+            if page == OUTSIDE:
+                keys[at] = self.keys[self.outside[site]]
+            elif key in new:
+                continue
+            elif len(new) < room and page != OTHER and self.site_names[site] != OTHER:
+                new[key] = site, page
+            else:
+                keys[at] = self.keys[self.outside[site] + 1]
+        self._append(list(new), list(new.values()))
+        numbers[unknown] = self._index.find(keys[unknown])
+        return numbers
+
+    def keep(self, wanted: Ints) -> tuple[Ids, Ids]:
+        """Start again with these pages, as far as the limits allow; the rest join an `(other)`.
+
+        Returns the new numbers of the old pages and of the old sites.
+        """
+        keys, outside = self.keys, self.outside[: len(self.site_names)]
+        site_of, site_names = self.site_of[: len(self)], self.site_names
+        names = [self.name(page) for page in wanted.tolist()]
+        self._clear()
+        self.admit(keys[wanted], names)
+        sites = np.array(
+            [self.sites[name] if name in self.sites else self._other_site() for name in site_names],
+            np.int32,
+        )
+        pages = self._index.find(keys)
+        pages = np.where(pages == ABSENT, self.outside[sites[site_of]] + 1, pages)
+        pages[outside] = self.outside[sites]
+        return pages, sites
+
+    def save(self) -> Part:
+        if self._part is None:
+            self._part = Part(
+                {
+                    "keys": self.keys,
+                    "site_of": self.site_of[: len(self)],
+                    "outside": self.outside[: len(self.site_names)],
+                },
+                {"names": self.names.copy(), "site_names": self.site_names.copy()},
+            )
+        return self._part
+
+    def restore(self, part: Part) -> None:
+        self._index.add(part.arrays["keys"])
+        self.site_of, self.outside = part.arrays["site_of"], part.arrays["outside"]
+        self.names, self.site_names = part.meta["names"], part.meta["site_names"]
+        self.sites = {name: site for site, name in enumerate(self.site_names)}
+
+    def _admit_site(self, name: str) -> int:
+        if name != OTHER and len(self.sites) - (OTHER in self.sites) >= self.site_limit:
+            return self._other_site()
+        site = len(self.site_names)
+        self.outside = grown(self.outside, site + 1)
+        self.outside[site] = len(self)
+        self._append(
+            [page_key(name, OUTSIDE), page_key(name, OTHER)], [(site, OUTSIDE), (site, OTHER)]
+        )
+        self.site_names.append(name)
+        self.sites[name] = site
+        return site
+
+    def _other_site(self) -> int:
+        return self.sites[OTHER] if OTHER in self.sites else self._admit_site(OTHER)
+
+    def _append(self, keys: list[int], pages: list[tuple[int, str]]) -> None:
+        if not keys:
+            return
+        self._index.add(np.array(keys, np.uint64))
+        self.site_of = grown(self.site_of, len(self._index))
+        self.site_of[len(self) : len(self._index)] = [site for site, _ in pages]
+        self.names.extend(name for _, name in pages)
+        self._part = None
