@@ -63,12 +63,12 @@ def count_links(sessions, pages=None):
 
 
 def count_histories(sessions, pages=None, order=3):
-    """Every fifth session is held out."""
+    """Every fifth session is held out, from the first on."""
     rows = {}
     for number, walk in enumerate(_walks(sessions, pages)):
         context = (0,) * order
         for target in walk[1:]:
-            rows.setdefault((*context, target), [0, 0])[number % 5 == 4] += 1
+            rows.setdefault((*context, target), [0, 0])[number % 5 == 0] += 1
             context = (target, *context[:-1])
     keys = np.array(list(rows), np.int32).reshape(-1, order + 1)
     fitted, held_out = np.array(list(rows.values()), np.int64).reshape(-1, 2).T

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -30,11 +30,19 @@ if TYPE_CHECKING:
 TRAIL_LENGTH = 5
 MAX_TRAIL_LENGTH = 20
 
+Pages = TypeVar("Pages", bound=Iterable[Hashable])
 PageOrder = Literal["rank", "entropy_share"]
 
 
 class UnknownPageError(NavtropyError):
     pass
+
+
+def listed(pages: Pages) -> Pages:
+    """Text would pass for a list of one-letter pages."""
+    if isinstance(pages, str):
+        raise NavtropyError(f"expected a list of pages, not the text {pages[:80]!r}")
+    return pages
 
 
 class Chain:
@@ -109,7 +117,7 @@ class Chain:
 
     def trail(self, pages: Sequence[Hashable], entry: bool = True) -> results.TrailResult:
         """The chance that a session opens with these pages, or without `entry` follows them."""
-        states = tuple(map(self.state, pages))
+        states = tuple(map(self.state, listed(pages)))
         if not states:
             raise NavtropyError("a trail needs at least one page")
         walk = (OUTSIDE_STATE, *states) if entry and states[0] != OUTSIDE_STATE else states
@@ -141,7 +149,7 @@ class Chain:
     def predict(self, history: Sequence[Hashable], limit: int = 5) -> results.Prediction:
         """The next page after `history`, oldest first. With no history, the entry page."""
         states: list[int] = []
-        for page in history[-self.settings.order : -1]:
+        for page in listed(history)[-self.settings.order : -1]:
             known = self._states.get(str(page))
             states = [] if known is None else [*states, known]
         return self._predict([*states, self.state(history[-1])] if len(history) else [], limit)

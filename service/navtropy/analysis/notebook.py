@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from navtropy.analysis.chain import Chain
+from navtropy.analysis.chain import Chain, listed
 from navtropy.analysis.observed import ObservedChain
 from navtropy.clicks.batch import OUTSIDE
 from navtropy.config.model import ModelSettings
@@ -23,9 +23,7 @@ def from_sessions(sessions: Iterable[Iterable[Hashable]], settings: ModelSetting
     views: list[int] = []
     ends = [0]
     for session in sessions:
-        if isinstance(session, str):
-            raise NavtropyError(f"a session must be a list of pages, not the text {session[:80]!r}")
-        views.extend(map(states.__getitem__, session))
+        views.extend(map(states.__getitem__, listed(session)))
         ends.append(len(views))
     lengths, names = np.diff(ends), _names([OUTSIDE, *states])
     links, histories = count_sessions(

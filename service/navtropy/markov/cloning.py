@@ -84,6 +84,6 @@ def clone(histories: Histories, pages: int, order: int, gamma: float) -> Cloning
 
 def _first_order(links: Tally, sources: Ids, targets: Ids) -> Floats:
     views = sums(links.targets, links.counts, len(links.totals))
-    fallback = popularity(views[targets], views.sum(), np.count_nonzero(views) + 1)
+    fallback = popularity(views)[targets]
     counts = links.count(sources, targets)
     return discounted(counts, links.totals[sources], links.kinds[sources], fallback)

@@ -10,7 +10,7 @@ import numpy as np
 from navtropy.arrays import Floats
 from navtropy.markov.entropy import surprisal
 from navtropy.markov.flow import arrivals, departures, link_shares, link_sources, sums
-from navtropy.markov.smoothing import discounted, popularity
+from navtropy.markov.smoothing import left_out, popularity
 from navtropy.markov.solve import totals_within
 from navtropy.markov.tables import OUTSIDE_STATE, Counts
 
@@ -45,6 +45,5 @@ def _left_out_shares(counts: Counts) -> Floats:
     """The smoothed probability of each link, had it been seen once less."""
     sources, views = link_sources(counts), arrivals(counts)
     kinds = np.bincount(sources[counts.data > 0], minlength=len(views))
-    fallback = popularity(views[counts.indices] - 1, views.sum() - 1, np.count_nonzero(views) + 1)
-    others = departures(counts)[sources] - 1
-    return discounted(counts.data - 1, others, kinds[sources] - (counts.data == 1), fallback)
+    fallback = popularity(views, without=1)[counts.indices]
+    return left_out(counts.data, departures(counts)[sources], kinds[sources], fallback)

@@ -10,10 +10,13 @@ import numpy as np
 from navtropy.arrays import Floats, Ids, Ints, Mask
 from navtropy.markov.convergence import hoeffding_margin
 from navtropy.markov.flow import sums
+from navtropy.markov.smoothing import DISCOUNT, left_out
 from navtropy.markov.tables import OUTSIDE_STATE, UNKNOWN, Histories
 from navtropy.markov.tally import Tally, pair_keys
 
 RISK_PER_TEST = 0.05
+STATE_BITS = 12
+"""What a clone must save in all. Those that save less add many states and predict no better."""
 
 
 def telling_contexts(histories: Histories, first_order: Tally, order: int, gamma: float) -> Ids:
@@ -37,6 +40,7 @@ def telling_contexts(histories: Histories, first_order: Tally, order: int, gamma
         example[nodes] = np.arange(len(rows))
         candidates = Tally(nodes, histories.targets[rows], histories.fitted[rows], len(keys))
         passed = _differs(candidates, known, states[example], gamma)
+        passed &= _bits_saved(candidates, known, states[example], passed) > STATE_BITS
         if passed.any():
             clones = contexts[rows[example[passed]]]
             clones[:, depth + 1 :] = UNKNOWN
@@ -71,6 +75,16 @@ def _links_above(known: Tally, parents: Ints, bar: Floats) -> tuple[Ints, Ints]:
     nodes = np.repeat(np.arange(len(parents)), lengths)
     within = np.arange(len(nodes)) - (np.cumsum(lengths) - lengths)[nodes]
     return nodes, order[starts[nodes] + within]
+
+
+def _bits_saved(candidates: Tally, known: Tally, parents: Ints, chosen: Mask) -> Floats:
+    """Over all of a candidate's visits, scoring each with that visit left out of the counts."""
+    links = chosen[candidates.states]
+    nodes, counts = candidates.states[links], candidates.counts[links]
+    in_parent = known.count(parents[nodes], candidates.targets[links])
+    usual = (in_parent - DISCOUNT) / known.totals[parents[nodes]]
+    own = left_out(counts, candidates.totals[nodes], candidates.kinds[nodes], usual)
+    return sums(nodes, counts * np.log2(own / usual), len(parents))
 
 
 def _extended(known: Tally, candidates: Tally, passed: Mask, numbers: Ints) -> Tally:

@@ -14,6 +14,11 @@ def discounted(counts: Floats, totals: Floats, kinds: Ints, fallback: Floats) ->
     return np.where(totals > 0, ratio(kept, totals), fallback)
 
 
-def popularity(views: Floats, total: float, pages: int) -> Floats:
-    """The last resort: a page's share of all arrivals, with one added so that none is 0."""
-    return (views + 1) / (total + pages)
+def left_out(counts: Floats, totals: Floats, kinds: Ints, fallback: Floats) -> Floats:
+    """The same, had each link been seen once less."""
+    return discounted(counts - 1, totals - 1, kinds - (counts == 1), fallback)
+
+
+def popularity(views: Floats, without: int = 0) -> Floats:
+    """The last resort: each page's share of all arrivals, with one added so that none is 0."""
+    return np.asarray((views - without + 1) / (views.sum() - without + np.count_nonzero(views) + 1))

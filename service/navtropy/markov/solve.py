@@ -25,7 +25,7 @@ def totals_within(transitions: sparse.csr_array, inside: Mask, precision: float 
     if size <= DENSE_STATES:
         system = np.eye(size)
         system[sources, targets] -= weights
-        return lambda reward: np.linalg.solve(system, reward * inside)
+        return lambda reward: np.asarray(np.linalg.solve(system, reward * inside))
 
     from scipy.sparse import linalg
 

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from navtropy.arrays import Floats
-from navtropy.markov.flow import link_sources
+from navtropy.markov.flow import link_sources, ratio
 from navtropy.markov.solve import totals_within
 
 
@@ -29,4 +29,4 @@ def stationary(transitions: sparse.csr_array) -> Floats | None:
         return None
     visits = np.maximum(visits, 0) * others
     visits[anchor] = 1
-    return visits / float(visits.sum())
+    return ratio(visits, visits.sum())
