@@ -11,7 +11,7 @@ from navtropy.markov.similarity import mean_cosine, unit_rows
 from tests.support.planted import plant
 from tests.support.tendency import dense_interest
 
-coefficient = st.floats(-3, 3).map(lambda power: 10**power)
+coefficient = st.floats(-4, 4).map(lambda power: 10**power)
 
 
 @settings(max_examples=300)

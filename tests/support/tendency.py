@@ -15,8 +15,11 @@ def dense_interest(graph, views, p1, p2, p3, p4):
     tendency = np.select([np.eye(size, dtype=bool), linked, linked.T], [a**2, b**2, c**2], d**2)
     tendency /= a**2 + b**2 + c**2 + d**2
     transition = tendency / tendency.sum(axis=1, keepdims=True)
-    # p_jj − 1 is written as minus the rest of the row, which loses no digits when p_jj is near 1.
+    # Equation 3-4, with each unknown scaled by 1 − p_jj. Unscaled, elimination loses digits when
+    # some p_jj are within 1e-10 of 1.
     np.fill_diagonal(transition, 0)
-    equations = transition.T - np.diag(transition.sum(axis=1))
+    leaving = transition.sum(axis=1)
+    equations = transition.T / leaving - np.eye(size)
     equations[-1] = 1
-    return np.linalg.solve(equations, np.arange(size) == size - 1)
+    interest = np.linalg.solve(equations, np.arange(size) == size - 1) / leaving
+    return interest / interest.sum()

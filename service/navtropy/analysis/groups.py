@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from navtropy.analysis import group_results as results
 from navtropy.analysis.group_results import GroupSummary, UserGroups
@@ -17,7 +16,6 @@ from navtropy.markov.matching import Signature, match
 from navtropy.markov.neighbours import Neighbours
 from navtropy.markov.rank import highest, rank
 from navtropy.markov.sections import frequented
-from navtropy.markov.similarity import mean_cosine, unit_rows
 from navtropy.markov.tables import Counts
 from navtropy.markov.trails import likeliest_trails
 from navtropy.markov.views import pooled, select, view_counts
@@ -74,13 +72,12 @@ class GroupAnalysis:
         return self._summary
 
     def details(self, limit: int = 10, trail_length: int = 3) -> results.Groups:
-        unit = unit_rows(self.matrix.profiles)
         return results.Groups(
             user_groups=[self._detail(group, limit, trail_length) for group in self._users.labels],
             page_groups=[self._page_group(group, limit) for group in self._pages.labels],
-            ungrouped=self._scaled(np.count_nonzero(self.user_clusters < 0)),
-            mean_user_cosine=mean_cosine(unit),
-            mean_page_cosine=mean_cosine(unit_rows(sparse.csr_array(unit.T))),
+            ungrouped=self._scaled(self._size(-1)),
+            mean_user_cosine=self._thresholds[0],
+            mean_page_cosine=self._thresholds[1],
         )
 
     def related(self, state: int, limit: int = 10) -> results.RelatedPages:
@@ -127,6 +124,10 @@ class GroupAnalysis:
         return Neighbours(self.matrix.profiles)
 
     @cached_property
+    def _thresholds(self) -> tuple[float | None, float | None]:
+        return self._neighbours.mean_cosines()
+
+    @cached_property
     def _users(self) -> _Named:
         labels = _by_size(self.matrix.user_labels)
         return self._name("users", {label: self._marks(label)[0] for label in labels})
@@ -167,7 +168,7 @@ class GroupAnalysis:
 
     def _user_group(self, group: int, limit: int) -> results.UserGroup:
         lead, inside, outside = self._marks(self._users.labels[group])
-        members = np.count_nonzero(self.user_clusters == group)
+        members = self._size(group)
         return results.UserGroup(
             id=group,
             size=self._scaled(members),
@@ -182,7 +183,7 @@ class GroupAnalysis:
     def _detail(self, group: int, limit: int, trail_length: int) -> results.UserGroupDetail:
         chain, names = self._chains[group], self.counts.pages
         shares = rank(chain)[self.matrix.states]
-        members = np.count_nonzero(self.user_clusters == group)
+        members = self._size(group)
         return results.UserGroupDetail(
             **dict(self._user_group(group, limit)),
             clicks_per_user=chain[:, 1:].sum() / members,
@@ -205,6 +206,9 @@ class GroupAnalysis:
             user_groups=audience,
             pages=[self._page(page) for page in highest(self._viewers * members, limit)],
         )
+
+    def _size(self, group: int) -> int:
+        return int(np.count_nonzero(self.user_clusters == group))
 
     def _scaled(self, users: int) -> int:
         return round(users * self.counts.user_total / max(len(self.counts.users), 1))

@@ -108,7 +108,8 @@ class Interests:
 
         interest = _stationary(step, np.tile(self.baseline[:, None], count))
         interest[pages, users] *= 1 + rows.staying / rows.leaving
-        return (interest / interest.sum(axis=0)).T
+        interest /= interest.sum(axis=0)
+        return interest.T
 
 
 def _stationary(step: Callable[[Floats], Floats], guess: Floats) -> Floats:
@@ -116,11 +117,11 @@ def _stationary(step: Callable[[Floats], Floats], guess: Floats) -> Floats:
 
     def balance(flat: Floats) -> Floats:
         shares = flat.reshape(guess.shape)
-        return (shares - step(shares) + guess * shares.sum(axis=0)).ravel()
+        return np.ravel(shares - step(shares) + guess * shares.sum(axis=0))
 
     system = LinearOperator((guess.size, guess.size), balance, dtype=np.float64)
     solution, unfinished = gmres(
-        system, guess.ravel(), guess.ravel(), rtol=1e-12, restart=50, maxiter=20
+        system, guess.ravel(), guess.ravel(), rtol=1e-13, restart=50, maxiter=20
     )
     if unfinished:
         log.debug("Interest vectors stopped short of full precision; raise groups.novelty")

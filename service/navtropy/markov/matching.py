@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from math import hypot
 
-import numpy as np
-
 Signature = Mapping[str, float]
 """A weight for each of a group's main pages, by name, since page numbers change."""
 
@@ -32,8 +30,8 @@ def match(
     for distance, place, number in sorted(pairs):
         if -distance >= _SAME and not ids[place] and number not in ids:
             ids[place] = number
-    for place in np.flatnonzero(np.equal(ids, 0)):
-        ids[place] = max([*known, *ids]) + 1
+    for place, number in enumerate(ids):
+        ids[place] = number or max([*known, *ids]) + 1
     # The highest id is always kept, so that none is ever given out twice.
     gone = sorted(set(known) - set(ids))[-_REMEMBERED:]
     return ids, {number: known[number] for number in gone} | dict(zip(ids, current, strict=True))

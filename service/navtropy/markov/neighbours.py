@@ -7,7 +7,7 @@ from scipy import sparse
 
 from navtropy.arrays import Floats, Ints
 from navtropy.markov.rank import highest
-from navtropy.markov.similarity import unit_rows
+from navtropy.markov.similarity import mean_cosine, unit_rows
 
 _NEIGHBOURS = 100
 _DOUBT = 3.0
@@ -26,6 +26,10 @@ class Neighbours:
     @cached_property
     def _unit_pages(self) -> sparse.csr_array:
         return unit_rows(self._pages)
+
+    def mean_cosines(self) -> tuple[float | None, float | None]:
+        """Formula 4-1 between users, and between pages."""
+        return mean_cosine(self._users), mean_cosine(self._unit_pages)
 
     def user_cosines(self, profile: sparse.csr_array) -> Floats:
         """Between a one-row profile and every user."""

@@ -39,7 +39,7 @@ def find_sections(viewers: Floats, members: Floats) -> Ints:
         sizes[shared] = np.minimum(sizes[shared], sizes[~shared].mean() / 4)
         # Inside and outside its audience, a section draws on each group in proportion.
         drawn = chances.T @ rows + exposure
-        shapes = sum(_spread(drawn, side, exposure) for side in (audiences, ~audiences))
+        shapes = _spread(drawn, audiences, exposure) + _spread(drawn, ~audiences, exposure)
         shapes /= shapes.sum(axis=1, keepdims=True)
     labels = np.full(len(viewers), -1)
     labels[seen] = np.unique(scores.argmax(axis=1), return_inverse=True)[1][inverse]

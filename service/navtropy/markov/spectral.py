@@ -56,7 +56,8 @@ def _directions(
     def spread(scores: Floats) -> Floats:
         centred = scores - scores.mean()
         result: Floats = unit @ (columns @ centred) - own * centred
-        return result - result.mean() + 1e-9 * scores  # ARPACK cannot start from a zero operator.
+        result -= result.mean()
+        return result + 1e-9 * scores  # ARPACK cannot start from a zero operator.
 
     size = unit.shape[0]
     operator = LinearOperator((size, size), spread, dtype=np.float64)

@@ -53,13 +53,15 @@ class Tendencies:
 
     def rows(self, pages: Ints, relevance: Floats) -> Rows:
         """The rows of these pages, for a user whose `a` on each is `relevance`."""
-        stay, jump = relevance**2, self._jump[pages]
-        scale = stay + self._back[pages] + jump
+        corrections = self._near[pages]
+        lengths = np.diff(corrections.indptr)
+        stay = relevance**2
+        scale = stay + self._back[pages] + self._jump[pages]
+        # With nowhere to jump to, adding jumps and taking them off again would only lose digits.
+        jump = self._jump[pages] * (lengths < len(self._jump))
         # Sorting complex numbers finds distinct pairs far faster than `unique(axis=0)`.
         distinct, kinds = np.unique(jump + 1j * scale, return_inverse=True)
         jumps = distinct.real[:, None] / (distinct.imag[:, None] + self._kind_follow)
-        corrections = self._near[pages]
-        lengths = np.diff(corrections.indptr)
         corrections.data -= np.repeat(jump, lengths)
         corrections.data /= np.repeat(scale, lengths) + self._follow[corrections.indices]
         leaving = (jumps @ self._kind_sizes)[kinds] + corrections.sum(axis=1)

@@ -1,11 +1,11 @@
 """The groups section of the `analyze` report."""
 
 from rich.console import Group, RenderableType
-from rich.table import Column, Table
 from rich.text import Text
 
 from navtropy.analysis.group_results import PageGroup, UserGroupDetail
 from navtropy.analysis.groups import GroupAnalysis
+from navtropy.outputs.report.cells import table
 
 _PAGES = 3
 
@@ -14,22 +14,20 @@ def section(analysis: GroupAnalysis) -> RenderableType:
     if not analysis.summary().user_groups:
         return Text("No clear groups of users.")
     groups = analysis.details(_PAGES)
-    users = _table("Groups of users", "Users", "Entropy", "Set apart by", "Likeliest trail")
+    users = table("Groups of users", "Id", "Users", "Entropy", "Set apart by", "Likeliest trail")
     users.caption = (
         "Beside a page: the share of the group who viewed it, and of everyone else. "
         f"Users in no group: {groups.ungrouped:,}."
     )
     for group in groups.user_groups:
         users.add_row(*_user_cells(group))
-    pages = _table("Groups of pages", "Pages", "For groups", "Most viewed", "Related to the first")
+    pages = table(
+        "Groups of pages", "Id", "Pages", "For groups", "Most viewed", "Related to the first"
+    )
     for part in groups.page_groups:
         pages.add_row(*_page_cells(part, analysis))
+    users.show_lines = pages.show_lines = True
     return Group(users, pages)
-
-
-def _table(title: str, *headers: str) -> Table:
-    columns = [Column(header, overflow="fold") for header in ("Id", *headers)]
-    return Table(*columns, title=title, title_justify="left", show_lines=True)
 
 
 def _user_cells(group: UserGroupDetail) -> list[Text]:
