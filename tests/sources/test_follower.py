@@ -12,6 +12,7 @@ from navtropy.errors import NavtropyError
 from navtropy.sources.files import follower, logfile, watching
 from navtropy.sources.files.follower import FileFollower
 from navtropy.sources.lines import FIRST_CHUNK
+from tests.support.processes import wait_for
 
 
 @pytest.fixture(autouse=True)
@@ -139,6 +140,14 @@ def test_earlier_rotations_and_other_logs_are_left_alone(log):
     assert reader.start().drain() == ["#header", "A"]
 
 
+def test_a_shorter_file_with_the_same_long_preamble_is_not_a_copy(tmp_path):
+    write(tmp_path / "a.log", numbered(50, "#") + numbered(1000, "a"))
+    reader = Reader(tmp_path / "*.log")
+    reader.drain()
+    write(tmp_path / "b.log", numbered(50, "#") + numbered(20, "b"))
+    assert reader.drain()[-20:] == numbered(20, "b").split()
+
+
 def test_half_lines_and_a_long_one_across_restarts(log):
     write(log, "A\nhal")
     reader = Reader(log)
@@ -215,8 +224,7 @@ def test_descriptors_are_bounded_and_vanished_files_forgotten(tmp_path, monkeypa
     monkeypatch.setattr(follower, "FORGET_AFTER", -1)
     for folder in tmp_path.iterdir():
         shutil.rmtree(folder)
-    reader.poll(), reader.poll()
-    assert reader.source.streams() == {}
+    wait_for(lambda: not reader.poll() and not reader.source.streams())
     assert descriptors() <= before
 
 

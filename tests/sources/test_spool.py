@@ -73,6 +73,14 @@ def test_damage_is_counted_and_reading_goes_on(tmp_path, caplog):
     assert "damaged" in caplog.text
 
 
+def test_damage_before_the_last_frame_is_not_taken_for_a_torn_write(tmp_path):
+    spool = Spool(tmp_path, None)
+    spool.append(b"doomed", None), spool.append(b"B", None)
+    (path,) = tmp_path.glob("*.spool")
+    path.write_bytes(path.read_bytes().replace(b"doomed", b"Doomed"))
+    assert [chunk.dropped for chunk in Spool(tmp_path, None).poll(set())] == [{"spool_damaged": 1}]
+
+
 def test_a_failed_write_leaves_nothing_behind(tmp_path, monkeypatch):
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -71,7 +71,7 @@ class Content:
                 continue
             try:
                 piece = self._member.decompress(packed, min(size, _GZIP_BLOCK * 16))
-            except isal_zlib.error as error:
+            except isal_zlib.error as error:  # type: ignore[misc]  # Its stub is wrong.
                 log.warning("%s is damaged, and the rest of it is lost: %s", self._name, error)
                 self._damaged = True
                 break

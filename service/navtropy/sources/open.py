@@ -72,7 +72,7 @@ def _position(spec: str, specs: Sequence[str], saved: Mapping[str, Position]) ->
 def _is_file(spec: str) -> bool:
     if spec in ("-", "http") or spec.startswith("kafka://"):
         return False
-    if not spec or re.match(r"[a-z+]+://", spec):
+    if not spec or re.match(r"[a-z0-9+]+://", spec):
         raise NavtropyError("a source is a file, a glob, -, http or kafka://HOST:PORT/TOPIC")
     if os.path.isdir(spec):  # noqa: PTH112  Unlike Path, it does not raise where access is denied.
         raise NavtropyError(

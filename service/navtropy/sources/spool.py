@@ -137,9 +137,9 @@ class Spool:
                 end = frame.end
         if self._starts:
             path, whole = self._path(self._starts[-1]), end - self._starts[-1]
-            if torn := path.stat().st_size - whole:
-                log.warning("discarding %d bytes of an unfinished write to %s", torn, path)
+            if _ends_torn(path, whole):
                 os.truncate(path, whole)
+            end = self._starts[-1] + path.stat().st_size
             _sync(path)  # A resend will now be told that its first try is safe.
         return max(end, self._read)
 
@@ -215,6 +215,15 @@ class _Keys:
             draft.replace(self._path)
             _sync(self._path.parent)
             self._changed = False
+
+
+def _ends_torn(path: Path, offset: int) -> bool:
+    """Whether all that follows is one frame at most. More than that is damage, to be counted."""
+    with path.open("rb") as file:
+        file.seek(offset)
+        header = file.read(_HEADER.size).ljust(_HEADER.size, b"\0")
+    _, length, _ = _HEADER.unpack(header)
+    return not any(header) or offset + _HEADER.size + length >= path.stat().st_size
 
 
 def _checksum(key: bytes, record: bytes) -> int:

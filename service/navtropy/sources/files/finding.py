@@ -1,5 +1,6 @@
 """Which files a path or a glob stands for, and what rotation has made of them."""
 
+import contextlib
 import enum
 import fnmatch
 import glob
@@ -61,22 +62,27 @@ class Pattern:
 
     def find(self, inodes: Set[int]) -> Iterator[Found]:
         """The matches and their kin, among them any file beside them with one of these inodes."""
-        folders = [self._folders]
-        if str(self.root) != self._folders:
-            self.root.stat()
-            folders = glob.glob(self._folders + os.sep, recursive=True)  # noqa: PTH207
-        for folder in folders:
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    kin = self._kin(entry.name)
-                    if kin is None and entry.inode() not in inodes:
-                        continue
-                    try:
-                        status = entry.stat()
-                    except FileNotFoundError:  # Just rotated, or a link to nowhere.
-                        continue
-                    if stat.S_ISREG(status.st_mode):
-                        yield Found(entry.path, kin or Kin.NEIGHBOUR, status)
+        if str(self.root) == self._folders:
+            yield from self._find_in(self._folders, inodes)
+            return
+        self.root.stat()
+        for folder in glob.glob(self._folders + os.sep, recursive=True):  # noqa: PTH207
+            # As in a shell, a wildcard passes over folders that are closed to us.
+            with contextlib.suppress(FileNotFoundError, PermissionError):
+                yield from self._find_in(folder, inodes)
+
+    def _find_in(self, folder: str, inodes: Set[int]) -> Iterator[Found]:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                kin = self._kin(entry.name)
+                if kin is None and entry.inode() not in inodes:
+                    continue
+                try:
+                    status = entry.stat()
+                except FileNotFoundError:  # Just rotated, or a link to nowhere.
+                    continue
+                if stat.S_ISREG(status.st_mode):
+                    yield Found(entry.path, kin or Kin.NEIGHBOUR, status)
 
     def _kin(self, name: str) -> Kin | None:
         if name.startswith(".") and not self._hidden:

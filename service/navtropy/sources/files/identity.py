@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import xxhash
 
 HEAD_BYTES = 64 << 10
-HEAD_LINES = 16
+HEAD_LINES = 32
 TAIL_BYTES = 1024
 
 Head = list[int]
@@ -20,12 +20,14 @@ checksum = xxhash.xxh3_64_intdigest
 
 
 def head_of(start: bytes, *, ended: bool) -> Head:
-    """The checksums of the whole lines in a file's first bytes."""
-    *lines, rest = start.split(b"\n", HEAD_LINES)
-    endless = len(start) == HEAD_BYTES and len(lines) < HEAD_LINES
-    if endless or (ended and rest and not lines):
-        lines.append(rest)
-    return [checksum(line) for line in lines]
+    """Checksums that a file keeps as it grows: of its first lines, of ever fewer later ones, and
+    of its first `HEAD_BYTES`."""
+    *lines, rest = start.split(b"\n")
+    later = range(HEAD_LINES.bit_length(), len(lines).bit_length())
+    pieces = lines[:HEAD_LINES] + [lines[2**power - 1] for power in later]
+    if len(start) == HEAD_BYTES or (ended and rest and not lines):
+        pieces.append(start)
+    return [checksum(piece) for piece in pieces]
 
 
 def begins(head: Head, other: Head) -> bool:

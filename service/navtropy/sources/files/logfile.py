@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from typing import NamedTuple
 
 from navtropy.sources.files.finding import Found, Kin
 from navtropy.sources.files.identity import HEAD_BYTES, Head, Stream, head_of
@@ -13,6 +14,12 @@ LINGER = 60.0
 
 _CLOCK_TICK_NS = 50_000_000
 _SKIP_PER_READ = 8 * CHUNK
+
+
+class _Version(NamedTuple):
+    size: int
+    changed: int
+    abandoned: bool
 
 
 class LogFile:
@@ -26,7 +33,7 @@ class LogFile:
         """Streams that begin as this file does, and go on differently."""
         self.unread = False
         self._descriptor: int | None = None
-        self._version: tuple[int, int, bool] | None = None
+        self._version: _Version | None = None
         self._gzip = False
         self._unpacker: _Unpacker | None = None
 
@@ -45,11 +52,16 @@ class LogFile:
         rotated = self.kin < Kin.NAMED or not self.listed
         return rotated and time.time() - self.status.st_ctime > LINGER
 
+    @property
+    def finished(self) -> bool:
+        """Abandoned, and read to its end since."""
+        return bool(self._version and self._version.abandoned) and not self.unread
+
     def changed(self) -> bool:
         """Whether it may have changed since this was last asked."""
         if self._descriptor is not None:
             self.status = os.fstat(self._descriptor)
-        version = self.status.st_size, self.status.st_ctime_ns, self.abandoned
+        version = _Version(self.status.st_size, self.status.st_ctime_ns, self.abandoned)
         if version == self._version:
             return False
         # A second write within one tick of the file system's clock would look like the first.

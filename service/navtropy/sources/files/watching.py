@@ -53,7 +53,7 @@ class Watched:
         found = self._find(inodes)
         for key, file in tuple(self._files.items()):
             file.listed = key in found
-            if not file.listed and (not file.is_open or (file.abandoned and not file.unread)):
+            if not file.listed and (file.finished or not file.is_open):
                 self._close(self._files.pop(key))
         for key, entry in found.items():
             file = self._files.setdefault(key, LogFile(entry))
