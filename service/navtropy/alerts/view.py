@@ -1,0 +1,150 @@
+"""A snapshot of the time tables and alerts, which any thread may read."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from navtropy.alerts.evidence import Decisions, changes, describe, headline
+from navtropy.alerts.models import Alert, AlertSummary, Comparison, Learning, Period, Point
+from navtropy.arrays import Floats, Records
+from navtropy.clicks.batch import OUTSIDE
+from navtropy.counts.buckets import POINT, Hour, merge_points, overlapping, rows_between
+from navtropy.counts.layout import Layout
+from navtropy.markov.entropy import entropy
+from navtropy.markov.tables import Counts
+from navtropy.times import MINUTE, to_datetime
+
+MIN_SCORED = 100
+COMPARED = 20.0
+"""The score that a link needs to be listed when any two periods may be tried."""
+
+
+@dataclass(frozen=True)
+class PeriodCounts:
+    """One site's links in a period, with its pages numbered from 0, which is `(outside)`."""
+
+    pages: list[str]
+    links: Counts
+
+
+@dataclass(frozen=True)
+class WatchView:
+    """Times are event times. Periods widen to whole buckets, and end with the last full minute."""
+
+    layout: Layout
+    minute: int
+    learn_minutes: int
+    hours: list[Hour]
+    sites: Records
+    entropies: Floats
+    """NaN where there are too few transitions."""
+    alerts: tuple[Alert, ...]
+    """Of all sites and sources; those that have ended come first."""
+
+    @property
+    def clock(self) -> int:
+        return self.minute * MINUTE
+
+    @cached_property
+    def site_numbers(self) -> dict[str, int]:
+        names = self.layout.site_names[: len(self.sites)]
+        return {name: number for number, name in enumerate(names)}
+
+    @cached_property
+    def _alerts_by_site(self) -> dict[str | None, list[Alert]]:
+        by_site = defaultdict(list)
+        for alert in sorted(self.alerts, key=lambda alert: alert.started):
+            by_site[alert.site].append(alert)
+        return dict(by_site)
+
+    def summary(self, site: str) -> AlertSummary:
+        recent = band = surprisal = None
+        progress = 0.0
+        if (number := self.site_numbers.get(site)) is not None:
+            state = self.sites[number]
+            if not np.isnan(self.entropies[number]):
+                recent = float(self.entropies[number])
+            if state["band"][1]:
+                band = tuple(state["band"].tolist())
+            if state["recent_scored"] >= MIN_SCORED:
+                surprisal = float(state["recent_surprisal"] / state["recent_scored"])
+            if state["known"]:
+                progress = min(float(self.minute - state["born"]) / self.learn_minutes, 1)
+        return AlertSummary(
+            recent_entropy=recent,
+            recent_entropy_band=band,
+            recent_surprisal=surprisal,
+            learning=Learning(ready=progress == 1, progress=progress),
+            alerts=self._alerts_by_site.get(site, []),
+        )
+
+    def series(self, site: str, start: int, end: int, limit: int = 500) -> list[Point]:
+        """At most `limit` points, oldest first. There are none where there was no traffic."""
+        number, first, last = self.site_numbers.get(site, -1), *_minutes(start, end)
+        found = (h.points[h.points["site"] == number] for h in overlapping(self.hours, first, last))
+        points = np.concatenate([np.zeros(0, POINT), *found])
+        points = points[(points["minute"] > first) & (points["minute"] <= last)]
+        if len(points) > limit:
+            offsets = points["minute"] - points["minute"][0]
+            points = merge_points(points, offsets * limit // (offsets[-1] + 1))
+        return [_point(point) for point in points]
+
+    def links(self, site: str, start: int, end: int) -> PeriodCounts:
+        rows, graph = self._rows(site, start, end), self.layout.graph
+        if not len(rows):
+            return PeriodCounts([OUTSIDE], sparse.csr_array((1, 1), dtype=np.int64))
+        sources, targets = graph.sources[rows["link"]], graph.targets[rows["link"]]
+        outside, seen = graph.outside[self.site_numbers[site]], np.zeros(len(graph.site_of), bool)
+        seen[sources] = seen[targets] = True
+        seen[outside] = False
+        states = np.cumsum(seen) * seen
+        pages = [OUTSIDE, *(self.layout.names[page] for page in np.flatnonzero(seen).tolist())]
+        entries = rows["transitions"].astype(np.int64), (states[sources], states[targets])
+        return PeriodCounts(pages, sparse.csr_array(entries, shape=(len(pages), len(pages))))
+
+    def compare(self, site: str, before: tuple[int, int], after: tuple[int, int]) -> Comparison:
+        periods = [self._period(site, *times) for times in (before, after)]
+        found, summary = [], "One of the periods has no traffic on record"
+        if all(period.transitions for period in periods):
+            number, graph = self.site_numbers[site], self.layout.graph
+            old, new = (
+                Decisions.in_rows(self._rows(site, *times), number, graph)
+                for times in (before, after)
+            )
+            found = list(describe(changes(old, new, COMPARED), self.layout.names))
+            summary = headline(found) or "No link's share changed by more than chance explains"
+        return Comparison(before=periods[0], after=periods[1], summary=summary, evidence=found)
+
+    def _rows(self, site: str, start: int, end: int) -> Records:
+        rows = rows_between(self.hours, *_minutes(start, end))
+        return self.layout.of_site(rows, self.site_numbers.get(site, -1))
+
+    def _period(self, site: str, start: int, end: int) -> Period:
+        links = self.links(site, start, end).links
+        return Period(
+            start=to_datetime(start),
+            end=to_datetime(end),
+            transitions=int(links.sum()),
+            entropy=entropy(links),
+        )
+
+
+def _minutes(start: int, end: int) -> tuple[int, int]:
+    return start // MINUTE, -(-end // MINUTE)
+
+
+def _point(point: Records) -> Point:
+    value, banded = float(point["entropy"]), bool(point["high"])
+    return Point(
+        time=to_datetime(point["minute"] * MINUTE),
+        minutes=max(int(point["minutes"]), 1),
+        clicks=int(point["clicks"]),
+        recent_entropy=value if point["full"] else None,
+        provisional_entropy=None if point["full"] else value or None,
+        low=float(point["low"]) if banded else None,
+        high=float(point["high"]) if banded else None,
+        surprisal=float(point["surprisal"] / point["scored"]) if point["scored"] else None,
+    )

@@ -1,0 +1,74 @@
+"""Recent entropy, alerts and their delivery."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import get_args
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from navtropy.alerts.delivery import Courier
+from navtropy.alerts.models import Kind
+from navtropy.alerts.view import WatchView
+
+
+def families(view: WatchView, courier: Courier) -> Iterator[Metric]:
+    def gauge(name: str, text: str, *labels: str) -> GaugeMetricFamily:
+        return GaugeMetricFamily(f"navtropy_{name}", text, labels=labels)
+
+    recent = gauge(
+        "recent_entropy",
+        "Entropy of a fixed number of the latest transitions, in bits per transition.",
+        "site",
+    )
+    band = gauge(
+        "recent_entropy_band",
+        "The low and high bound of the usual recent entropy at this time, in bits per transition.",
+        "site",
+        "bound",
+    )
+    surprisal = gauge(
+        "recent_surprisal", "Mean surprisal of recent clicks under the baseline, in bits.", "site"
+    )
+    learning = gauge(
+        "learning_progress_ratio", "How much of its baseline a site has. It alerts from 1.", "site"
+    )
+    active = gauge(
+        "shift_active",
+        "1 while a live alert of this kind (transition, entropy or silence) is open.",
+        "site",
+        "kind",
+    )
+    source_silent = gauge(
+        "source_alert_active",
+        "1 while a source has an alert for being silent or unreachable.",
+        "source",
+    )
+    paging = [alert for alert in view.alerts if alert.live and not alert.ended]
+    open_alerts = Counter((alert.site, alert.kind) for alert in paging)
+    for site in view.site_numbers:
+        summary = view.summary(site)
+        if summary.recent_entropy is not None:
+            recent.add_metric([site], summary.recent_entropy)
+        for bound, value in zip(("low", "high"), summary.recent_entropy_band or (), strict=False):
+            band.add_metric([site, bound], value)
+        if summary.recent_surprisal is not None:
+            surprisal.add_metric([site], summary.recent_surprisal)
+        learning.add_metric([site], summary.learning.progress)
+        for kind in get_args(Kind):
+            active.add_metric([site, kind], min(open_alerts[site, kind], 1))
+    for alert in paging:
+        if alert.source:
+            source_silent.add_metric([alert.source], 1)
+
+    waiting = gauge(
+        "alert_messages_waiting", "Messages that a receiver has yet to take.", "receiver"
+    )
+    failures = CounterMetricFamily(
+        "navtropy_alert_delivery_failures",
+        "Attempts to push an alert that failed, since the service started.",
+        labels=["receiver"],
+    )
+    for receiver in courier.receivers:
+        waiting.add_metric([receiver.name], len(receiver.waiting))
+        failures.add_metric([receiver.name], receiver.failures)
+    yield from (recent, band, surprisal, learning, active, source_silent, waiting, failures)
