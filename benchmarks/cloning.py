@@ -1,7 +1,7 @@
 """The cloned model against fixed orders 1 to 3 on public sessions, and its speed against pathpy.
 
 pathpy2 2.2.0 installs a package named `tests`, which would hide ours. Give it an environment of its
-own, and name that environment's python in PATHPY_PYTHON. Both are timed on the first sessions only.
+own, and name that environment's python in PATHPY_PYTHON. On FIFA both get 2,000 sessions, for time.
 """
 
 import json
@@ -93,8 +93,8 @@ def main():
     quality("MSNBC", msnbc)
     quality("FIFA", fifa)
     if python := os.environ.get("PATHPY_PYTHON"):
-        speed("MSNBC", msnbc[:200_000], python)
-        speed("FIFA", fifa[:500], python)
+        speed("MSNBC", msnbc, python)
+        speed("FIFA", fifa[:2_000], python)
     else:
         print("Speed is not compared: PATHPY_PYTHON is not set.")
 

@@ -65,6 +65,13 @@ def test_a_long_corridor_and_a_tight_loop_are_solved():
     assert chain.entropy_interval[0] <= chain.entropy <= chain.entropy_interval[1]
 
 
+def test_one_visitor_wandering_over_a_long_list_is_solved():
+    walk = np.cumsum(np.random.default_rng(0).choice([-3, -2, -1, 1, 2, 3], 100_000)).tolist()
+    chain = Chain.from_sessions([walk], order=1)
+    assert chain.goal(walk[-1]).chance == approx(1)
+    assert chain.entropy_interval[0] < math.log2(6) < chain.entropy_interval[1]
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_fundamental_matrix_and_bounds(seed):
     random = np.random.default_rng(seed)

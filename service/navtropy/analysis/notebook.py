@@ -1,8 +1,8 @@
 """Check what a notebook hands over, and number its pages."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -19,16 +19,12 @@ from navtropy.markov.stationary import stationary
 
 
 def from_sessions(sessions: Iterable[Iterable[Hashable]], settings: ModelSettings) -> ObservedChain:
-    states: dict[Hashable, int] = defaultdict(count(1).__next__)
-    views: list[int] = []
-    ends = [0]
-    for session in sessions:
-        views.extend(map(states.__getitem__, listed(session)))
-        ends.append(len(views))
-    lengths, names = np.diff(ends), _names([OUTSIDE, *states])
-    links, histories = count_sessions(
-        np.array(views, np.int32), lengths[lengths > 0], len(names), settings.order
-    )
+    states: dict[Hashable, int] = defaultdict(itertools.count(1).__next__)
+    lists = [pages if isinstance(pages, list) else list(listed(pages)) for pages in sessions]
+    lengths = np.fromiter(map(len, lists), np.int64, len(lists))
+    numbered = map(states.__getitem__, itertools.chain.from_iterable(lists))
+    views, names = np.fromiter(numbered, np.int32, lengths.sum()), _names([OUTSIDE, *states])
+    links, histories = count_sessions(views, lengths[lengths > 0], len(names), settings.order)
     return ObservedChain(names, links, histories, settings)
 
 

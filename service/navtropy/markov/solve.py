@@ -1,6 +1,7 @@
 """The one linear system behind goals, stationary distributions and the entropy's variance."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +10,9 @@ from navtropy.arrays import Floats, Mask
 from navtropy.markov.flow import link_sources
 
 DENSE_STATES = 600
-_ROUNDS = 15
+FACTORED_LINKS = 250_000
+_ROUNDS = 8
+_ROUNDING = 1e-14
 
 Solver = Callable[[Floats], Floats | None]
 
@@ -29,20 +32,32 @@ def totals_within(transitions: sparse.csr_array, inside: Mask, precision: float 
 
     from scipy.sparse import linalg
 
-    identity = sparse.eye_array(size, format="csr")
-    steps = sparse.csr_array((weights, targets, transitions.indptr), transitions.shape)
-    # Long corridors and tight loops are what slow an iterative method. With only each page's
-    # reloads and its two or so strongest links, the system is cheap to solve and has them all.
-    strong = (weights > 1 / 3) | (sources == targets)
-    skeleton = sparse.csc_array((weights[strong], (sources[strong], targets[strong])), steps.shape)
-    factors = linalg.spilu((identity - skeleton).tocsc(), fill_factor=3)
-    guide = linalg.LinearOperator(steps.shape, factors.solve, dtype=float)
-    whole = identity - steps
+    def system_of(links: Mask) -> sparse.csc_array:
+        steps = sparse.csc_array((weights[links], (sources[links], targets[links])), (size, size))
+        return sparse.eye_array(size, format="csc") - steps
+
+    @cache
+    def guide(weakest: float) -> linalg.LinearOperator:
+        links = (weights > weakest) | (sources == targets)
+        factors = linalg.spilu(
+            system_of(links), drop_tol=1e-8, fill_factor=10 if weakest == 0 else 3
+        )
+        return linalg.LinearOperator((size, size), factors.solve, dtype=float)
+
+    whole = system_of(weights > 0)
 
     def solve(reward: Floats) -> Floats | None:
-        totals, failed = linalg.lgmres(
-            whole, reward * inside, rtol=precision, maxiter=_ROUNDS, M=guide
-        )
-        return None if failed else totals
+        # Corridors and tight loops are what slow an iterative method. Reloads and each page's two
+        # or so strongest links hold most of them, and are cheap to factor. Factoring every link
+        # is slow on a well-connected site, so it is the second resort.
+        wanted = reward * inside
+        for weakest in (1 / 3, 0) if whole.nnz <= FACTORED_LINKS else (1 / 3,):
+            totals, _ = linalg.lgmres(
+                whole, wanted, rtol=precision, maxiter=_ROUNDS, M=guide(weakest)
+            )
+            allowed = precision * np.linalg.norm(wanted) + _ROUNDING * np.linalg.norm(totals)
+            if np.linalg.norm(whole @ totals - wanted) <= allowed:
+                return np.asarray(totals)
+        return None
 
     return solve
