@@ -2,18 +2,28 @@
 
 import secrets
 from pathlib import Path
+from typing import Annotated
 
+import typer
 from rich.console import Console
 
 from navtropy.clicks.files import display_name, is_parquet, readings
 from navtropy.clicks.reader import ClickReader
 from navtropy.clicks.survey import Survey
-from navtropy.config.input import InputSettings
+from navtropy.commands.options import ConfigOption
+from navtropy.config.settings import load_settings
 from navtropy.errors import NavtropyError
 from navtropy.outputs.report.check import render
 
 
-def run(path: Path | str, settings: InputSettings) -> None:
+def check(
+    path: Annotated[
+        Path, typer.Argument(metavar="FILE", allow_dash=True, help="- is standard input.")
+    ],
+    config: ConfigOption = None,
+) -> None:
+    """Show how a file is read: its format, fields, drops by reason and top pages."""
+    settings = load_settings(config).input
     name, survey = display_name(path), Survey()
     reader = ClickReader(settings, secrets.token_bytes(16), name=name)
     for reading in readings(path, reader):

@@ -1,15 +1,16 @@
 """The unit of saved state: named arrays and a little JSON, with no pickle."""
 
-import io
+from ast import literal_eval
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import orjson
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
-from navtropy.arrays import Records
+from navtropy.arrays import Records, as_bytes
 
-_META = "meta.json"
+_HEADER = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
 
 
 @dataclass(eq=False)
@@ -23,18 +24,42 @@ class Part:
     meta: dict[str, Any] = field(default_factory=dict)
     digest: str | None = None
     """The checksum under which a store holds this part, once it does."""
+    transient: bool = False
+    """Whether the arrays are a copy made only for saving, to be let go once they are saved."""
+
+    def buffers(self) -> list[memoryview]:
+        """A line of JSON, then each array's own memory: saving copies nothing."""
+        layout = {
+            name: (repr(dtype_to_descr(array.dtype)), array.shape)
+            for name, array in self.arrays.items()
+        }
+        header = orjson.dumps([layout, self.meta], option=_HEADER)
+        arrays = (as_bytes(np.ascontiguousarray(array)).data for array in self.arrays.values())
+        return [memoryview(header), *arrays]
 
     def to_bytes(self) -> bytes:
-        meta = np.frombuffer(orjson.dumps(self.meta, option=orjson.OPT_SERIALIZE_NUMPY), np.uint8)
-        buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **self.arrays, **{_META: meta})
-        return buffer.getvalue()
+        return b"".join(self.buffers())
 
     @classmethod
     def from_bytes(cls, data: bytes, digest: str | None = None) -> Self:
-        with np.load(io.BytesIO(data), allow_pickle=False) as archive:
-            arrays = dict(archive)
-        return cls(arrays, orjson.loads(arrays.pop(_META).tobytes()), digest)
+        offset = data.index(b"\n") + 1
+        layout, meta = orjson.loads(data[:offset])
+        arrays = {}
+        for name, (description, shape) in layout.items():
+            array = arrays[name] = np.empty(shape, descr_to_dtype(literal_eval(description)))
+            as_bytes(array)[:] = np.frombuffer(data, np.uint8, array.nbytes, offset)
+            offset += array.nbytes
+        return cls(arrays, meta, digest)
 
 
 Parts = dict[str, Part]
+
+
+def prefixed(prefix: str, parts: Parts) -> Parts:
+    return {f"{prefix}/{name}": part for name, part in parts.items()}
+
+
+def under(prefix: str, parts: Parts) -> Parts:
+    """The parts that `prefixed` was given."""
+    start = f"{prefix}/"
+    return {name[len(start) :]: part for name, part in parts.items() if name.startswith(start)}

@@ -1,0 +1,3 @@
+from navtropy.cli import main
+
+main()

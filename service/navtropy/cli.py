@@ -1,0 +1,95 @@
+"""The `navtropy` command: it finds the subcommand, and turns faults into one line."""
+
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import Annotated, NoReturn
+
+import typer
+
+from navtropy.errors import NavtropyError
+
+COMMANDS = ("demo", "serve", "analyze", "export", "check", "simulate")
+"""Each is the function of that name in the module of that name in `navtropy.commands`."""
+
+
+def main() -> NoReturn:
+    # The algebra is sparse or small, and idle BLAS threads spin. Read when numpy is first loaded.
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    _start_logging()
+    arguments = sys.argv[1:] or ["--help"]
+    try:
+        status = _application(arguments[0])(arguments, "navtropy", standalone_mode=False)
+        sys.stdout.flush()
+    except typer.TyperException as error:
+        command = f"navtropy {arguments[0]}" if arguments[0] in COMMANDS else "navtropy"
+        _fail(f"{' '.join(error.format_message().split())} (see {command} --help)", status=2)
+    except NavtropyError as error:
+        _fail(str(error))
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants. Exit would try the pipe once more.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _fail("out of memory: give it less input at a time, or lower the limits in [counts]")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    sys.exit(status)
+
+
+def _application(first_argument: str) -> typer.Typer:
+    application = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,  # Their tracebacks can show secrets in local variables.
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    application.callback()(_root)
+    # A command does not wait for the libraries of the others.
+    wanted = [name for name in COMMANDS if name == first_argument] or COMMANDS
+    for name in () if first_argument == "--version" else wanted:
+        application.command(name)(getattr(import_module(f"navtropy.commands.{name}"), name))
+    return application
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"navtropy {version('navtropy')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Learn how visitors move through a web site, and say when that changes and where."""
+
+
+class _Formatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
+        return _printable(super().formatMessage(record))
+
+
+def _start_logging() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING)
+    logging.getLogger("navtropy").setLevel(logging.INFO)
+
+
+def _printable(text: str) -> str:
+    """Messages quote what visitors sent, which must not forge a line or drive a terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    print(f"navtropy: {_printable(message)}", file=sys.stderr)
+    sys.exit(status)
