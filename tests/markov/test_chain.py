@@ -11,9 +11,10 @@ from scipy import sparse
 from navtropy import Chain
 from navtropy.errors import NavtropyError
 from navtropy.markov.entropy import entropy
+from navtropy.markov.sessions import count_sessions
 from navtropy.markov.solve import DENSE_STATES
 from tests.support.chains import dense_entropy, dense_stationary, random_site
-from tests.support.sequences import M1, M2, count_links, draw_sessions
+from tests.support.sequences import M1, M2, count_histories, count_links, draw_sessions
 
 SIZES = [3, 12, 60, DENSE_STATES + 100]
 
@@ -170,6 +171,23 @@ def test_sessions_are_counted_as_the_oracle_counts_them():
     chain = Chain.from_sessions(iter(session) for session in [[], *sessions])
     assert (chain.links != count_links(sessions, chain.names)).nnz == 0
     assert chain.entropy == approx(entropy(count_links(sessions)))
+
+
+@pytest.mark.parametrize(("pages", "order"), [(10, 1), (10, 3), (5_000, 3), (100_000, 5)])
+def test_histories_are_counted_as_the_oracle_counts_them(pages, order):
+    """At the largest size a history does not fit in one 64-bit number."""
+    random = np.random.default_rng(0)
+    lengths = random.integers(1, 9, 500)
+    views = random.integers(pages - 4, pages, lengths.sum(), np.int32)
+    sessions = [session.tolist() for session in np.split(views, lengths.cumsum()[:-1])]
+
+    def table(seen):
+        rows = np.column_stack([seen.contexts, seen.targets, seen.fitted + seen.held_out])
+        return sorted(rows.tolist())
+
+    _, histories = count_sessions(views, lengths, pages, order)
+    assert table(histories) == table(count_histories(sessions, range(pages), order))
+    assert histories.held_out.sum() / (lengths + 1).sum() == approx(0.2, abs=0.04)
 
 
 def test_misfit_tells_the_true_matrix_from_another():

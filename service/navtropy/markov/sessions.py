@@ -1,29 +1,47 @@
 """Count sessions that are already in memory, as a notebook has them."""
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
-from navtropy.arrays import Ids, Ints
+from navtropy.arrays import Ids, Ints, Mask
 from navtropy.markov.tables import OUTSIDE_STATE, Counts, Histories
 
 
 def count_sessions(views: Ids, lengths: Ints, pages: int, order: int) -> tuple[Counts, Histories]:
     """`views` holds the states of all the sessions end to end, and no session is empty."""
     targets = np.insert(views, np.cumsum(lengths), OUTSIDE_STATE)
-    columns = [np.roll(targets, 1)]
+    columns = [targets, np.roll(targets, 1)]
     for _ in range(1, order):
-        columns.append(np.where(columns[-1] == OUTSIDE_STATE, columns[-1], np.roll(columns[-1], 1)))
-    # Shuffled, so that sessions listed in a repeating pattern still fall on both sides.
-    held = np.repeat(np.random.default_rng(0).permutation(len(lengths)) % 5 == 4, lengths + 1)
+        columns.append(np.roll(columns[-1], 1) * (columns[-1] != OUTSIDE_STATE))
+    # At random, so that sessions listed in a repeating pattern still fall on both sides.
+    held = np.repeat(np.random.default_rng(0).random(len(lengths)) < 1 / 5, lengths + 1)
 
-    context = {f"back{back}": column for back, column in enumerate(columns)}
-    rows = (
-        pl.DataFrame({**context, "target": targets, "held": held})
-        .group_by(*context, "target", maintain_order=True)
-        .agg(pl.col("held").sum().cast(pl.Int64), pl.len().cast(pl.Int64))
-    )
-    contexts, targets = rows.select(*context).to_numpy(), rows["target"].to_numpy()
-    counts, held_out = rows["len"].to_numpy(), rows["held"].to_numpy()
-    links = sparse.csr_array((counts, (contexts[:, 0], targets)), (pages, pages))
-    return links, Histories(contexts, targets, counts - held_out, held_out)
+    rows, counts, held_out = _distinct_rows(columns, pages, held)
+    links = sparse.csr_array((counts, (rows[:, 1], rows[:, 0])), (pages, pages))
+    return links, Histories(rows[:, 1:], rows[:, 0], counts - held_out, held_out)
+
+
+def _distinct_rows(columns: list[Ids], base: int, marked: Mask) -> tuple[Ids, Ints, Ints]:
+    """With how often each occurs, and how often marked. A row is sorted as one number."""
+    keys, span = np.zeros(len(marked), np.int64), 1
+    codebooks: dict[int, Ints] = {}
+    for place, column in enumerate(columns):
+        if span * base >= 2**63:
+            codebooks[place], keys = np.unique(keys, return_inverse=True)
+            span = len(codebooks[place])
+        keys *= base
+        keys += column
+        span *= base
+    keys = keys.astype(np.int32) if span < 2**31 else keys  # These sort twice as fast.
+
+    distinct, counts = np.unique(keys, return_counts=True)
+    some, their_counts = np.unique(keys[marked], return_counts=True)
+    marked_counts = np.zeros_like(counts)
+    marked_counts[np.searchsorted(distinct, some)] = their_counts
+
+    rows = np.empty((len(distinct), len(columns)), np.int32)
+    for place in reversed(range(len(columns))):
+        distinct, rows[:, place] = np.divmod(distinct, base)
+        if place in codebooks:
+            distinct = codebooks[place][distinct]
+    return rows, counts, marked_counts
