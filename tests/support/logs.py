@@ -125,7 +125,7 @@ FORMATS = {
         ' arn:aws:elasticloadbalancing:eu-west-1:1:targetgroup/shop/73e2d6 "Root=1-58337262" "-"'
     ),
     "iis": Format(
-        "{date} {clock} 10.0.0.1 GET {page} - 443 - {address} {plus_agent} https://{host}/ 200 0 15",
+        "{date} {clock} 10.0.0.1 GET {page} - 443 - {address} {plus_agent} - 200 0 15",
         "#Software: Microsoft Internet Information Services 10.0\n#Fields: date time s-ip cs-method"
         " cs-uri-stem cs-uri-query s-port cs-username c-ip cs(User-Agent) cs(Referer) sc-status"
         " sc-substatus time-taken\n",

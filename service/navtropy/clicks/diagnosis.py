@@ -61,7 +61,7 @@ def unreadable(reading: Reading, settings: InputSettings) -> str:
     line = records.spans.lines[rows[:1]].tolist()[0]
     if drop == Drop.MALFORMED:
         return _malformed(records.spans.lines[:20].tolist(), line, settings)
-    if drop in (Drop.BAD_TIME, Drop.FUTURE_TIME):
+    if drop == Drop.BAD_TIME:
         time = records[Field.DATE][rows[:1]].joined(records[Field.TIME][rows[:1]]).tolist()[0]
         if time:
             return (

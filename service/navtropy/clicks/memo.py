@@ -33,10 +33,11 @@ class Memo:
 
     def get(
         self, hashes: Keys, answer: Callable[[Ints], Sequence[Sequence[Any]]]
-    ) -> tuple[Ids, list[Records]]:
-        """Each row's place among the distinct values, and the columns of answers for those.
+    ) -> tuple[Ids, Ids, list[Records]]:
+        """Each row's place among the distinct values, their entries, and all entries' answers.
 
         `answer` is given one row for each value that is new, and returns the columns for them.
+        An entry is never rewritten, so the columns can be read at leisure.
         """
         with self._lock:
             if self._count > self._most_entries or self._text > self._most_text:
@@ -49,7 +50,7 @@ class Memo:
 
     def _get(
         self, hashes: Keys, answer: Callable[[Ints], Sequence[Sequence[Any]]]
-    ) -> tuple[Ids, list[Records]]:
+    ) -> tuple[Ids, Ids, list[Records]]:
         places, entries = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
         new = np.empty(len(hashes), np.int64)
         known, row, distinct = self._count, 0, 0
@@ -68,7 +69,7 @@ class Memo:
                 self._columns[n][known : self._count] = values
                 if self._dtypes[n] is object:
                     self._text += sum(map(len, values))
-        return places, [column[entries[:distinct]] for column in self._columns]
+        return places, entries[:distinct], list(self._columns)
 
 
 class Verdicts:
@@ -78,10 +79,10 @@ class Verdicts:
         self._judge, self._memo = judge, Memo(np.uint8)
 
     def __call__(self, texts: Texts) -> Records:
-        places, (verdicts,) = self._memo.get(
+        places, entries, (verdicts,) = self._memo.get(
             keyed_hashes(SECRET, texts), lambda rows: [list(map(self._judge, texts[rows].tolist()))]
         )
-        return verdicts.take(places)
+        return verdicts.take(entries).take(places)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The page of each record, worked out once for each distinct site and URL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from navtropy.arrays import Ids, Ints, Keys, Mask, Records
 from navtropy.clicks.batch import PageName, page_key
 from navtropy.clicks.drops import Drop
 from navtropy.clicks.hashing import keyed_hashes
-from navtropy.clicks.memo import SECRET, Memo
+from navtropy.clicks.memo import SECRET, Memo, Verdicts
 from navtropy.clicks.sites import SiteColumn
 from navtropy.clicks.urls import PageRules
 from navtropy.config.input import InputSettings
@@ -23,14 +23,20 @@ class PageNames(Sequence[PageName]):
 
     sites: Records
     pages: Records
+    owners: Ids
+    entries: Ids
+    """Name i is `sites[owners[i]]` and `pages[entries[i]]`."""
 
     def __len__(self) -> int:
-        return len(self.pages)
+        return len(self.entries)
 
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return PageNames(self.sites[index], self.pages[index])
-        return self.sites[index], self.pages[index]
+        if isinstance(index, slice | np.ndarray):
+            return PageNames(self.sites, self.pages, self.owners[index], self.entries[index])
+        return self.sites[self.owners[index]], self.pages[self.entries[index]]
+
+    def __iter__(self) -> Iterator[PageName]:
+        return zip(self.sites[self.owners], self.pages[self.entries], strict=True)
 
 
 @dataclass
@@ -45,50 +51,45 @@ class PageColumn:
             return self
         places, used = self.places[rows], np.zeros(len(self.keys), np.bool_)
         used[places] = True
-        names = PageNames(self.names.sites[used], self.names.pages[used])
-        return PageColumn((np.cumsum(used, dtype=np.int32) - 1)[places], self.keys[used], names)
+        places = (np.cumsum(used, dtype=np.int32) - 1)[places]
+        return PageColumn(places, self.keys[used], self.names[used])
 
 
 class Pages:
     def __init__(self, settings: InputSettings) -> None:
         self._rules = PageRules(settings)
-        self._memo = Memo(np.uint64, object, np.uint8, np.uint8, entries=1 << 20, text=1 << 26)
+        self._memo = Memo(np.uint64, object, np.uint8, entries=1 << 20, text=1 << 26)
+        self._by_feed = Verdicts(
+            lambda kind: Drop.FEED * kind.startswith((b"rss", b"atom", b"rdf"))
+        )
 
     def find(
         self, sites: SiteColumn, urls: Texts, queries: Texts, requests: Mask
     ) -> tuple[PageColumn, Records]:
         """The pages, and each row's drop. `queries` are those that were logged apart."""
         paths = urls.until(b"?#")
-        queries = _queries(urls, paths).otherwise(queries)
+        queries = urls.after(paths, 0).until(b"#").after(paths, 1).otherwise(queries)
         values = [queries.parameter(name, b"&") for name in self._rules.parameters]
-        hashes = sites.hashes(SECRET)
+        hashes = sites.hashes(SECRET) ^ requests
         for texts in (paths, *values):
             hashes = keyed_hashes(SECRET, texts, hashes)
 
         def answer(rows: Ints) -> list[Sequence[Any]]:
-            allowed = (
-                [zip(*(texts[rows].tolist() for texts in values), strict=True)] if values else []
-            )
-            answers = map(self._rules.page, paths[rows].tolist(), *allowed)
-            names, *drops = zip(*answers, strict=True)
-            return [list(map(page_key, sites.names[sites.places[rows]], names)), names, *drops]
+            arguments: list[Iterable[Any]] = [paths[rows].tolist(), requests[rows].tolist()]
+            if values:
+                arguments.append(zip(*(texts[rows].tolist() for texts in values), strict=True))
+            pages = list(map(self._rules.page, *arguments))
+            names = [page if isinstance(page, str) else "" for page in pages]
+            drops = [0 if isinstance(page, str) else page for page in pages]
+            return [list(map(page_key, sites.names[sites.places[rows]], names)), names, drops]
 
-        places, (keys, names, as_event, as_request) = self._memo.get(hashes, answer)
-        owners = np.empty(len(keys), np.int32)
+        places, entries, (keys, names, drops) = self._memo.get(hashes, answer)
+        owners = np.empty(len(entries), np.int32)
         owners[places] = sites.places
-        drops = as_event.take(places)
-        if requests.any():
-            drops = np.where(requests, as_request.take(places), drops)
-            # WordPress serves a feed of any page at `?feed=rss2`.
-            feeds = queries.parameter("feed", b"&")
-            kind = feeds.byte(0), feeds.byte(1)
-            named = ((kind[0] == ord("r")) & (kind[1] == ord("s"))) | (
-                (kind[0] == ord("a")) & (kind[1] == ord("t"))
-            )
-            drops[named & requests & (drops == 0)] = Drop.FEED
-        return PageColumn(places, keys, PageNames(sites.names[owners], names)), drops
-
-
-def _queries(urls: Texts, paths: Texts) -> Texts:
-    rest = urls.after(paths, 0).until(b"#")
-    return rest.after(paths, 1)
+        drops = drops.take(entries).take(places)
+        # WordPress serves a feed of any page at `?feed=rss2`.
+        feeds = queries.parameter("feed", b"&")
+        if len(rows := np.flatnonzero(feeds.present & requests & (drops == 0))):
+            drops[rows] = self._by_feed(feeds[rows])
+        page_names = PageNames(sites.names, names, owners, entries)
+        return PageColumn(places, keys.take(entries), page_names), drops

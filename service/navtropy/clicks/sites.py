@@ -58,12 +58,12 @@ class Sites:
             sources.append((records[Field.SITE][rows], self._named, _of_name))
         for texts, memo, name in sources:
             if texts.ends.any():
-                found, (more,) = memo.get(
+                found, entries, (more,) = memo.get(
                     keyed_hashes(SECRET, texts),
                     lambda new: [list(map(name, texts[new].tolist()))],  # noqa: B023
                 )
                 places = np.where(texts.present, found + len(names), places)
-                names = np.append(names, more)
+                names = np.append(names, more[entries])
         return SiteColumn(places, names)
 
     def _of_host(self, text: bytes) -> str:

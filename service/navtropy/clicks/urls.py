@@ -19,10 +19,17 @@ _ASSETS = frozenset(
     exe msi dmg iso apk deb rpm jar bin axd
     """.split()  # noqa: SIM905
 )
-_NOT_PAGES = re.compile(
-    r"/(?:(?P<FEED>(?:feeds?(?:/(?:rss2?|atom|rdf))?|rss2?|atom)/?|(?:feed|rss|atom)\.xml"
-    r"|[^/]*\.(?:rss|atom|rdf))|(?P<BEACON>beacon|(?:piwik|matomo|admin-ajax|wp-cron|xmlrpc)\.php))$"
-)
+_BY_ENDING = {
+    **dict.fromkeys(_ASSETS, Drop.ASSET),
+    **dict.fromkeys(("rss", "atom", "rdf"), Drop.FEED),
+}
+_BY_LAST_SEGMENT = {
+    **dict.fromkeys(("feed", "rss", "rss2", "atom", "feed.xml", "rss.xml", "atom.xml"), Drop.FEED),
+    **dict.fromkeys(
+        ("beacon", "piwik.php", "matomo.php", "admin-ajax.php", "wp-cron.php", "xmlrpc.php"),
+        Drop.BEACON,
+    ),
+}
 _NOT_PAGES_AT_ROOT = re.compile(
     r"/(?:(?P<HEALTH_CHECK>(?:api/|-/|_)?(?:healthz?|healthy|health[-_]?check|livez|readyz|ping)"
     r"|-/ready|metrics|server-status|(?:nginx|stub)_status|actuator/.*)"
@@ -100,16 +107,18 @@ class PageRules:
         self._ignored = [re.compile(pattern) for pattern in settings.ignore_paths]
         self._kept = [re.compile(pattern) for pattern in settings.keep_paths]
 
-    def page(self, url: bytes, values: Sequence[bytes] = ()) -> tuple[str, int, int]:
-        """The page, then why it is no click as an event, and as a request.
+    def page(self, url: bytes, requested: bool, values: Sequence[bytes] = ()) -> str | Drop:
+        """The page, or why there is none. `values` are those of the allowed query parameters.
 
-        `values` are those of the allowed query parameters.
+        An event is a page view by definition. What was `requested` of a server may not be one.
         """
         path = canonical_path(url)
         if path is None or (values and sum(map(len, values)) > MAX_PATH):
-            return "", Drop.BAD_URL, Drop.BAD_URL
+            return Drop.BAD_URL
         if self._ignored and any(pattern.match(path) for pattern in self._ignored):
-            return "", Drop.IGNORED, Drop.IGNORED
+            return Drop.IGNORED
+        if requested and (drop := self._why_no_page(path)):
+            return drop
         name = self._name(path)
         if any(values):
             name += "?" + "&".join(
@@ -117,17 +126,18 @@ class PageRules:
                 for parameter, v in zip(self.parameters, values, strict=True)
                 if v
             )
-        return name, 0, self._as_request(path)
+        return name
 
-    def _as_request(self, path: str) -> int:
+    def _why_no_page(self, path: str) -> Drop | None:
         if path[0] != "/":
             return Drop.BAD_URL
         if self._kept and any(pattern.match(path) for pattern in self._kept):
-            return 0
+            return None
         path = path.lower()
-        if found := _NOT_PAGES_AT_ROOT.match(path) or _NOT_PAGES.search(path):
+        if found := _NOT_PAGES_AT_ROOT.match(path):
             return Drop[str(found.lastgroup)]
-        return Drop.ASSET if path.rpartition(".")[2] in _ASSETS else 0
+        last = path.rstrip("/").rpartition("/")[2]
+        return _BY_LAST_SEGMENT.get(last) or _BY_ENDING.get(path.rpartition(".")[2])
 
     def _name(self, path: str) -> str:
         for pattern, page in self._rules:

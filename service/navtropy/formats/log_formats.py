@@ -26,6 +26,8 @@ _KNOWN = [
     (Kind.LOAD_BALANCER, f"$protocol {_BALANCER}", ' "$http_user_agent"'),
     (Kind.LOAD_BALANCER, _BALANCER, ' "$http_user_agent"'),
     (Kind.COMBINED, f"$remote_addr $remote_ident {_COMMON}", _COMBINED),
+    (Kind.COMBINED, f"$compose| $remote_addr - {_COMMON}", _COMBINED),
+    (Kind.COMBINED, f"$syslog: $remote_addr - {_COMMON}", _COMBINED),
     (Kind.HAPROXY, _HAPROXY, ""),
 ]
 
@@ -89,6 +91,7 @@ def _from_apache(text: str) -> tuple[str, int]:
     width = 0
     if spelled := _TIME_DIRECTIVES.search(text):
         pattern = _DIRECTIVE.sub(lambda m: re.sub("^(begin|end):", "", m[1]), spelled[0])
+        pattern = pattern.replace("msec_frac", "000").replace("usec_frac", "000000")
         # Only what comes before the last space has to be stepped over.
         width = datetime(2001, 5, 1, tzinfo=UTC).strftime(pattern).rfind(" ") + 1
         text = text.replace(spelled[0], "${timestamp}", 1)
@@ -125,8 +128,11 @@ def _steps(text: str, vocabulary: Vocabulary, time_width: int = 0) -> list[Step]
             shape = Shape.NUMBER
         elif field == Field.TIME:
             width = time_width or (21 if name == "time_local" and fixed[0][:1] == b" " else 0)
-        elif field in (Field.REQUEST, Field.AGENT, Field.COOKIES) or name == "remote_user":
+        elif field in (Field.REQUEST, Field.AGENT, Field.COOKIES):
             shape = Shape.PHRASE
+        elif name == "remote_user":
+            # A login may hold spaces, but with no dash before it any prefix would pass for one.
+            shape = Shape.WORD if "$remote_ident" in text else Shape.PHRASE
 
         stop = fixed[0][:1] or b" "
         if stop == b'"':

@@ -123,9 +123,8 @@ def _scan(
         # An open quote in what is left shows a line that was torn, or has another run into it.
         whole = done >= required and (read == end or data[read] <= SPACE)
         if whole:
-            while read < end:
-                whole ^= data[np.uint64(read)] == QUOTE
-                read += 2 if data[np.uint64(read)] == BACKSLASH else 1
+            for at in range(read, end):
+                whole ^= (data[np.uint64(at)] == QUOTE) & (data[np.uint64(at - 1)] != BACKSLASH)
         if whole:
             kinds[row], escapes[row] = kind, escape
         else:

@@ -54,41 +54,38 @@ def _respell(text: bytes, pattern: str) -> bytes:
 
 
 @kernel
-def _digits(data: Bytes, at: int, end: int, most: int) -> tuple[int, int]:
-    """The number that starts here, or -1, and the place after it."""
-    value, start, stop = 0, at, min(end, at + most)
-    while at < stop and 0x30 <= data[np.uint64(at)] <= 0x39:
-        value, at = value * 10 + data[np.uint64(at)] - 0x30, at + 1
-    return value if at > start else -1, at
-
-
-@kernel
-def _fraction(data: Bytes, at: int, end: int) -> tuple[int, int]:
-    """The decimals that start here, in units of 10⁻¹⁸, and the place after them."""
-    value, unit = 0, 10**18
-    if at + 1 < end and (data[at] == DOT or data[at] == COMMA):
-        at += 1
-        while at < end and 0x30 <= data[at] <= 0x39:
-            unit //= 10
-            value, at = value + unit * (data[at] - 0x30), at + 1
-    return value, at
-
-
-@kernel
 def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local: Mask) -> None:
+    # These are closures because passing `data` to another kernel costs a reference count.
+    def digits(at: int, end: int, most: int) -> tuple[int, int]:
+        """The number that starts here, or -1, and the place after it."""
+        value, place, stop = 0, at, min(end, at + most)
+        while place < stop and 0x30 <= data[np.uint64(place)] <= 0x39:
+            value, place = value * 10 + data[np.uint64(place)] - 0x30, place + 1
+        return value if place > at else -1, place
+
+    def fraction(at: int, end: int) -> tuple[int, int]:
+        """The decimals that start here, in units of 10⁻¹⁸, and the place after them."""
+        value, unit, place = 0, 10**18, at
+        if at + 1 < end and (data[at] == DOT or data[at] == COMMA):
+            place += 1
+            while place < end and 0x30 <= data[place] <= 0x39:
+                unit //= 10
+                value, place = value + unit * (data[place] - 0x30), place + 1
+        return value, place
+
     for row in range(len(starts)):
         start, end = np.int64(starts[row]), np.int64(ends[row])
         times[row] = NO_TIME
-        number, at = _digits(data, start, end, 19)
+        number, at = digits(start, end, 19)
         if number < 0:
             continue
 
         if at == end or (data[at] != DASH and data[at] != SLASH):
-            decimals, at = _fraction(data, at, end)
+            decimals, at = fraction(at, end)
             # `1.7E+09` is how a spreadsheet writes a number whose last digits it has lost.
             if at + 1 < end and data[at] | _LOWER == _E:
                 signed = data[at] != _UPPER_E and data[at + 1] == _PLUS
-                power, at = _digits(data, at + 1 + signed, end, 2)
+                power, at = digits(at + 1 + signed, end, 2)
                 if not 0 <= power <= 18 or number > 8:
                     continue
                 for _ in range(power):
@@ -107,17 +104,17 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
         mark = data[at]
         if at - start == 4:  # 2027-01-02
             year = number
-            month, at = _digits(data, at + 1, end, 2)
+            month, at = digits(at + 1, end, 2)
             if at >= end or data[at] != mark:
                 continue
-            day, at = _digits(data, at + 1, end, 2)
+            day, at = digits(at + 1, end, 2)
         elif at + 4 < end and data[at + 4] == mark:  # 02/Jan/2027
             day, month = number, 0
             name = np.int64(data[at + 1]) << 16 | np.int64(data[at + 2]) << 8 | data[at + 3]
             for index in range(12):
                 if _MONTHS[index] == name | 0x202020:
                     month = index + 1
-            year, at = _digits(data, at + 5, end, 4)
+            year, at = digits(at + 5, end, 4)
         else:
             continue
         if not (_FIRST_YEAR <= year <= _LAST_YEAR and 1 <= month <= 12 and at < end):
@@ -128,14 +125,14 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
 
         if data[at] | _LOWER != _T and data[at] != SPACE and data[at] != COLON:
             continue
-        hour, at = _digits(data, at + 1, end, 2)
+        hour, at = digits(at + 1, end, 2)
         if at >= end or data[at] != COLON:
             continue
-        minute, at = _digits(data, at + 1, end, 2)
+        minute, at = digits(at + 1, end, 2)
         second = 0
         if at < end and data[at] == COLON:
-            second, at = _digits(data, at + 1, end, 2)
-        decimals, at = _fraction(data, at, end)
+            second, at = digits(at + 1, end, 2)
+        decimals, at = fraction(at, end)
         if not (0 <= hour < 24 and 0 <= minute < 60 and 0 <= second <= 60):
             continue
         time = (months[month - 1] + day - 1) * DAY + hour * HOUR + minute * MINUTE
@@ -146,10 +143,10 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
             at += 1
         if at < end and (data[at] == _PLUS or data[at] == DASH):
             sign = 1 if data[at] == DASH else -1
-            hour, at = _digits(data, at + 1, end, 2)
+            hour, at = digits(at + 1, end, 2)
             minute = 0
             if at < end:
-                minute, at = _digits(data, at + (data[at] == COLON), end, 2)
+                minute, at = digits(at + (data[at] == COLON), end, 2)
             if not (0 <= hour < 24 and 0 <= minute < 60):
                 continue
             time += sign * (hour * HOUR + minute * MINUTE)
