@@ -9,7 +9,7 @@ import numpy as np
 from navtropy.arrays import Ints, Mask
 from navtropy.errors import NavtropyError
 from navtropy.simulation.shop import MAX_PAGES, MIN_PAGES, Shop
-from navtropy.times import DAY, from_datetime
+from navtropy.times import DAY, HOUR, from_datetime
 
 INCIDENTS = {"broken-link": "/cart", "swap": "/", "login-loop": "/login", "wandering": None}
 """Each kind of incident, with the page at fault."""
@@ -46,7 +46,7 @@ class Episode:
 
 @dataclass(frozen=True)
 class Scenario:
-    """Equal scenarios give equal clicks. A session has about six, and traffic peaks at 15:00Z."""
+    """Equal scenarios give equal clicks. A session has about six."""
 
     seed: int = 0
     pages: int = 50
@@ -56,6 +56,8 @@ class Scenario:
     duration: int = DAY
     site: str = "shop.example"
     episodes: tuple[Episode, ...] = ()
+    peak: int = 15 * HOUR
+    """The busiest time of day, in UTC."""
 
     def __post_init__(self) -> None:
         for what, value, least, most in (

@@ -13,7 +13,6 @@ from navtropy.simulation.shop import DEPARTMENTS
 from navtropy.simulation.walk import walk
 from navtropy.times import DAY, HOUR, SECOND
 
-PEAK_TIME = 15 * HOUR
 SWING = 9 / 11
 """The amplitude that makes the peak ten times the trough."""
 SURGE = 5
@@ -59,12 +58,14 @@ def _arrivals(scenario: Scenario, start: int, end: int, rng: np.random.Generator
     ceiling = (1 + SWING) * (SURGE if surges else 1)
     expected = ceiling * scenario.sessions_per_day * (end - start) / DAY
     times = np.sort(rng.integers(start, end, rng.poisson(expected)))
-    rates = _daily_cycle(times) * np.where(scenario.during("surge", times), SURGE, 1)
+    rates = _daily_cycle(times - scenario.peak) * np.where(
+        scenario.during("surge", times), SURGE, 1
+    )
     return times[rng.random(len(times)) * ceiling < rates]
 
 
-def _daily_cycle(times: Ints) -> Floats:
-    return np.asarray(1 + SWING * np.cos(2 * np.pi * ((times - PEAK_TIME) % DAY) / DAY))
+def _daily_cycle(since_peak: Ints) -> Floats:
+    return np.asarray(1 + SWING * np.cos(2 * np.pi * (since_peak % DAY) / DAY))
 
 
 def _visitors(scenario: Scenario, times: Ints, rng: np.random.Generator) -> Ints:

@@ -1,0 +1,1 @@
+"""The dashboard: plain modules and style sheets in `static/`, served live or saved as one file."""

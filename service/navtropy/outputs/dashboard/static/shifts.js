@@ -1,0 +1,66 @@
+// Alerts and their evidence in words and tables.
+
+import { offline } from "./api.js";
+import { html } from "./dom.js";
+import { count, moment, span } from "./format.js";
+import { OUTSIDE, empty, share, state, table, trail } from "./parts.js";
+import { bounds } from "./period.js";
+import { href } from "./route.js";
+
+export const onset = (alert) => Date.parse(alert.began ?? alert.started);
+export const overlaps = (alert, { start, end }) => onset(alert) <= end && !(Date.parse(alert.ended) < start);
+export const concerns = (alert, site) => alert.site == null || alert.site === site;
+export const alertAddress = (alert) => href("alerts", { ...(alert.site && { site: alert.site }), id: alert.id });
+
+/** The page whose links changed most, where the alert is about one. */
+export function faultyPage(alert) {
+  const name = alert.kind === "transition" ? alert.evidence[0]?.from : null;
+  return name === OUTSIDE ? null : name;
+}
+
+export function headline(alert) {
+  if (alert.kind === "silence") return `Clicks stopped arriving from ${alert.site ?? alert.source}`;
+  const name = faultyPage(alert);
+  return name ? `Navigation changed on ${name}` : "Navigation changed across the site";
+}
+
+export function standing(alert) {
+  if (!alert.ended) return ["shift", offline ? "Still open at the end" : "Active"];
+  return alert.accepted ? ["neutral", "Accepted as the new normal"] : ["calm", "Resolved"];
+}
+
+export function timing(alert, now) {
+  const length = span((Date.parse(alert.ended) || now) - onset(alert));
+  const raised = `The alert was raised ${moment(alert.started)}.`;
+  return alert.ended
+    ? `From about ${moment(onset(alert))}, for ${length}. ${raised}`
+    : `Since about ${moment(onset(alert))} (${length}). ${raised}`;
+}
+
+export function alertList(alerts, now, whenEmpty, withSite) {
+  if (!alerts.length) return empty(whenEmpty);
+  return html.ul({ class: "rows" }, alerts.map((alert) =>
+    html.li(html.a(
+      { href: alertAddress(alert) },
+      html.div({ class: "heading" }, html.div(html.strong(withSite && `${alert.site}: `, headline(alert))), state(...standing(alert))),
+      html.p({ class: "soft" }, alert.summary),
+      html.small(`${moment(onset(alert))} · ${span((Date.parse(alert.ended) || now) - onset(alert))}`),
+    ))));
+}
+
+export const evidenceTable = (evidence, whenEmpty) =>
+  table(evidence, [
+    ["Link", (row) => trail([row.from, row.to])],
+    ["Before", (row) => html.span({ class: "earlier" }, share(row.before))],
+    ["After", (row) => share(row.after)],
+    ["Change", (row) => (row.after > row.before ? "▲ rose" : "▼ fell"), { wide: true }],
+    ["Seen", (row) => html.span({ class: "soft" }, `${count(row.count)} of ${count(row.total)}`)],
+  ], whenEmpty);
+
+export const extent = (alert, now) => ({ start: onset(alert), end: Date.parse(alert.ended) || now });
+
+export const pathsAddress = (alert, now) =>
+  href("flow", {
+    page: faultyPage(alert),
+    ...(!offline && { scope: "period", range: null, ...bounds(extent(alert, now)) }),
+  });

@@ -1,0 +1,57 @@
+// Can the figures be trusted? What was read, what was dropped, and how far behind the reading is.
+
+import { offline } from "./api.js";
+import { html } from "./dom.js";
+import { count, decimal, percent, span } from "./format.js";
+import { card, figures, heading, share, state, table } from "./parts.js";
+
+function sourceState(source) {
+  if (!source.reachable) return state("shift", "Unreachable");
+  return source.behind ? state("doubt", "Catching up") : state("calm", "Up to date");
+}
+
+function intake({ input }) {
+  const drops = Object.entries(input.dropped).filter(([, records]) => records).sort((a, b) => b[1] - a[1]);
+  const savedAt = input.checkpoint?.saved_at;
+  return [
+    heading("Input", "Every record is counted once: as a click, or as a drop with a reason."),
+    card(null, null, figures(
+      ["Records read", count(input.lines)],
+      ["Clicks", count(input.clicks), input.lines > 0 && `${percent(input.clicks / input.lines)} of records`],
+      ["Dropped", count(drops.reduce((total, [, records]) => total + records, 0))],
+      !offline && ["Late clicks", count(input.late), "counted out of order"],
+      !offline && ["Last checkpoint", savedAt ? `${span(Date.now() - 1000 * savedAt)} ago` : "None"],
+    )),
+    !offline && card("Sources", null, table(input.sources, [
+      ["Source", (source) => html.code(source.name)],
+      ["State", sourceState],
+      ["Waiting", (source) => `${count(source.lag)} ${source.lag_unit}`],
+    ], "No sources.")),
+    card("Drops by reason", "For all sites together. In an access log most records are assets and bots.",
+      table(drops, [
+        ["Reason", ([reason]) => [html.code(reason), html.small(input.meanings?.[reason])]],
+        ["Share of records", ([, records]) => share(records / input.lines)],
+        ["Records", ([, records]) => count(records)],
+      ], "Nothing was dropped.")),
+  ];
+}
+
+async function render(context) {
+  const { convergence, entropy, entropy_interval: interval } = await context.ask();
+  if (!convergence) return intake(context);
+  return [
+    intake(context),
+    card(
+      "Convergence",
+      `A page's figures have settled once it has been left ${count(convergence.departures_needed)} times.`,
+      figures(
+        ["Traffic on settled pages", percent(convergence.covered)],
+        ["Clicks still needed", convergence.clicks_needed ? `about ${count(convergence.clicks_needed)}` : count(convergence.clicks_needed)],
+        ["Entropy of all time", `${decimal(entropy)} bits`, interval && `95% interval ${interval.map((end) => decimal(end)).join(" to ")}`],
+      ),
+      convergence.converged ? state("calm", "Converged") : state("neutral", "Not yet"),
+    ),
+  ];
+}
+
+export default { name: "input", title: "Input", render, withoutSite: intake };
