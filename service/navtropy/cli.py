@@ -29,12 +29,13 @@ def main() -> NoReturn:
         _fail(f"{' '.join(error.format_message().split())} (see {command} --help)", status=2)
     except NavtropyError as error:
         _fail(str(error))
-    except BrokenPipeError:
-        # The reader, such as `head`, has all that it wants. Exit would try the pipe once more.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(128 + signal.SIGPIPE)
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        # If it was standard output that failed, Python would try it once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if isinstance(error, BrokenPipeError):  # The reader, such as `head`, has all it wants.
+            sys.exit(128 + signal.SIGPIPE)
+        cause = error.strerror or str(error)
+        _fail(f"{error.filename}: {cause}" if error.filename else cause)
     except MemoryError:
         _fail("out of memory: give it less input at a time, or lower the limits in [counts]")
     except KeyboardInterrupt:

@@ -54,7 +54,7 @@ class FolderStore:
         matches = filter(None, map(_MANIFEST.fullmatch, names))
         sequences = sorted((int(match[1]) for match in matches), reverse=True)
         if sequences:
-            return self._newest_whole(sequences)
+            return self._newest_whole(sequences, lone=len(sequences) == 1 and _FIRST not in names)
         if _FIRST not in names and any(name.startswith("part-") for name in names):
             raise NavtropyError(f"the manifests in {self._folder} are missing: {_WAY_OUT}")
         self._sequence = 0
@@ -71,13 +71,16 @@ class FolderStore:
                 sync_folder(self._folder)
             manifest = Manifest.stage(sequence, parts, self._held, self._write_part)
             sync_folder(self._folder)
-            write_file(self._manifest_path(sequence), [manifest.to_bytes()])
+            # The first has a twin, so that a manifest on its own always shows a loss.
+            older = self._kept[0] if self._kept else Manifest(0, manifest.digests)
+            for new in [manifest] if self._kept else [older, manifest]:
+                write_file(self._manifest_path(new.sequence), [new.to_bytes()])
             sync_folder(self._folder)
         except Exception:
             with contextlib.suppress(OSError):
                 self._delete(self._names() - before)
             raise
-        self._sequence, self._kept = sequence, [manifest, *self._kept[:1]]
+        self._sequence, self._kept = sequence, [manifest, older]
         self._held = self._held & self._digests() | set(manifest.digests.values())
         manifest.confirm(parts)
         self._sweep()
@@ -92,7 +95,7 @@ class FolderStore:
     def close(self) -> None:
         self._lock.close()
 
-    def _newest_whole(self, sequences: list[int]) -> Parts:
+    def _newest_whole(self, sequences: list[int], lone: bool) -> Parts:
         faults = []
         for index, sequence in enumerate(sequences):
             try:
@@ -101,7 +104,7 @@ class FolderStore:
             except DamageError as damage:
                 faults.append(f"checkpoint {sequence} is damaged ({damage})")
                 continue
-            if len(sequences) == 1 and sequence > 1:
+            if lone:
                 faults.append("one of the two checkpoints is missing")
             if faults:
                 self.fell_back = True
