@@ -1,6 +1,7 @@
 """Event time: whole microseconds since the Unix epoch."""
 
 from datetime import UTC, datetime, timedelta
+from time import time_ns
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
@@ -19,3 +20,7 @@ def to_datetime(time: int) -> datetime:
 
 def from_datetime(moment: datetime) -> int:
     return (moment - EPOCH) // timedelta(microseconds=1)
+
+
+def wall_clock() -> int:
+    return time_ns() // 1000

@@ -14,7 +14,6 @@ from navtropy.counts.packing import PackedUsers
 from navtropy.counts.users import Users
 from navtropy.state.part import Part, Parts
 
-_PREFIX = "users/"
 _MOST_PARTS = 64
 _MOST_REWRITTEN = 100_000  # Users a checkpoint, beyond those of the first part retired.
 
@@ -47,11 +46,10 @@ class Journal:
             self._parts.append(Part(arrays, meta, transient=True))
             self._forgotten = []
         self._users.state["unsaved"] = 0
-        return {f"{_PREFIX}{part.meta['serial']}": part for part in self._parts}
+        return {str(part.meta["serial"]): part for part in self._parts}
 
     def restore(self, parts: Parts) -> None:
-        ours = [part for name, part in parts.items() if name.startswith(_PREFIX)]
-        self._parts = deque(sorted(ours, key=lambda part: part.meta["serial"]))
+        self._parts = deque(sorted(parts.values(), key=lambda part: part.meta["serial"]))
         overridden, current = Index(), []
         for part in reversed(self._parts):
             arrays, part.arrays = part.arrays, {}

@@ -10,7 +10,7 @@ from navtropy.config.counts import CountSettings
 from navtropy.counts.journal import Journal
 from navtropy.counts.pages import Pages
 from navtropy.counts.users import Users
-from navtropy.state.part import Part, Parts
+from navtropy.state.part import Part, Parts, prefixed, under
 from navtropy.times import DAY, NEVER
 
 CLICK = np.dtype([("time", "i8"), ("user", "u8"), ("page", "i4")])
@@ -62,13 +62,13 @@ class Shard:
             "evicted": self.evicted,
             "swept_at": self._swept_at,
         }
-        return {"shard": Part(meta=meta), **self._journal.save()}
+        return {"shard": Part(meta=meta), **prefixed("users", self._journal.save())}
 
     def restore(self, parts: Parts) -> None:
         meta = parts["shard"].meta
         self.users.state["clock"], self.users.state["cut_short"] = meta["clock"], meta["cut_short"]
         self.evicted, self._swept_at = meta["evicted"], meta["swept_at"]
-        self._journal.restore(parts)
+        self._journal.restore(under("users", parts))
 
     def _needs_sweep(self) -> bool:
         # Open sessions can keep the table over a limit; then wait until it has grown again.

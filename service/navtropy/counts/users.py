@@ -51,8 +51,11 @@ class Users:
     def table_bytes(self) -> int:
         return 8 * int(self._free[END])
 
+    def rows(self, keys: Keys) -> Ids:
+        return self._index.find(keys)
+
     def find(self, key: int) -> int | None:
-        row = int(self._index.find(np.array([key], np.uint64))[0])
+        row = int(self.rows(np.array([key], np.uint64))[0])
         return None if row == ABSENT else row
 
     def count(self, clicks: Records, until: int) -> Iterator[Records]:

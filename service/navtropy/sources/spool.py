@@ -120,9 +120,13 @@ class Spool:
                 self._starts = self._starts[len(done) :]
                 _sync(self._folder)
 
-    def close(self) -> None:
+    def seal(self) -> None:
+        """Put later records in a new file, so that they cannot keep the earlier ones on disk."""
         with self._lock:
             self._stop_writing()
+
+    def close(self) -> None:
+        self.seal()
 
     def _path(self, start: int) -> Path:
         return self._folder / f"{start:020}.spool"

@@ -41,6 +41,23 @@ class Part:
         return b"".join(self.buffers())
 
     @classmethod
+    def bundle(cls, parts: "Parts") -> Self:
+        """Many small parts as one, to be written as one file."""
+        arrays = {
+            f"{number}/{name}": array
+            for number, part in enumerate(parts.values())
+            for name, array in part.arrays.items()
+        }
+        return cls(arrays, {"parts": [(name, part.meta) for name, part in parts.items()]})
+
+    def unbundled(self) -> "Parts":
+        parts = [Part(meta=meta) for _, meta in self.meta["parts"]]
+        for path, array in self.arrays.items():
+            number, name = path.split("/", 1)
+            parts[int(number)].arrays[name] = array
+        return {name: part for (name, _), part in zip(self.meta["parts"], parts, strict=True)}
+
+    @classmethod
     def from_bytes(cls, data: bytes, digest: str | None = None) -> Self:
         offset = data.index(b"\n") + 1
         layout, meta = orjson.loads(data[:offset])

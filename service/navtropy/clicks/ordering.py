@@ -1,0 +1,183 @@
+"""Putting live clicks in time order, and the event clock that comes of it.
+
+Clicks are released up to a time `until`, which is:
+
+- never past a stream that is behind, so a stream that is hours ahead has to wait;
+- otherwise `hold` before the slowest stream that is still delivering;
+- but at least the newest time seen `hold` ago, so that no stream delays another for longer;
+- and, once all is quiet, that time plus the time that passes.
+"""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from navtropy.arrays import Ids, Mask, Records, joined
+from navtropy.sources.source import Progress
+from navtropy.state.part import Part
+from navtropy.times import DAY, MINUTE, NEVER
+
+_LEAP = 30 * MINUTE  # A click this far ahead of its neighbours may have a wrong clock.
+_PAUSE_AT = 250_000
+_MOST_HELD = 2_000_000
+
+
+@dataclass
+class _Stream:
+    held: list[Records] = field(default_factory=list)
+    newest: int = NEVER
+    """The latest time that the clicks around it bear out."""
+    last_times: list[int] = field(default_factory=list)
+    heard_at: int = NEVER
+
+
+class Ordering:
+    """Holds any records that have a `time`. Time passes only through `tick`."""
+
+    def __init__(self, dtype: np.dtype[np.void], hold: int) -> None:
+        self.late = 0
+        self._none = np.zeros(0, dtype)
+        self._hold = hold
+        self._streams: dict[str, _Stream] = {}
+        self._arrivals: deque[tuple[int, int]] = deque()  # When, and the newest time by then.
+        self._now = 0
+        self._settled = NEVER
+        self._run_on = 0
+        self._released = NEVER
+
+    def __len__(self) -> int:
+        return sum(len(held) for stream in self._streams.values() for held in stream.held)
+
+    @property
+    def held(self) -> Records:
+        return joined([self._none, *(held for s in self._streams.values() for held in s.held)])
+
+    def add(self, name: str, clicks: Records) -> None:
+        if not len(clicks):
+            return
+        stream, times = self._streams.setdefault(name, _Stream()), clicks["time"]
+        self.late += int(np.count_nonzero(times < self._released))
+        earlier = np.array(stream.last_times, np.int64)
+        stream.last_times = (stream.last_times + times[-3:].tolist())[-3:]
+        believed = sorted(stream.last_times)[(len(stream.last_times) - 1) // 2] + _LEAP
+        for seen in (earlier, times):
+            stream.newest = int(seen.max(where=seen <= believed, initial=stream.newest))
+        stream.held.append(clicks)
+        stream.heard_at, self._run_on = self._now, 0
+        self._arrivals.append((self._now, stream.newest))
+
+    def tick(self, passed: int, *, caught_up: bool) -> None:
+        self._now += passed
+        if caught_up and not self._arrivals:
+            self._run_on += passed
+        while self._arrivals and self._arrivals[0][0] + self._hold <= self._now:
+            self._settled = max(self._settled, self._arrivals.popleft()[1])
+
+    def release(self, progress: Mapping[str, Progress], wall_clock: int) -> tuple[Records, int]:
+        """The clicks that are due, in order, and the time up to which all are now counted."""
+        strays = {name for name in self._streams if self._has_strays(name, progress, wall_clock)}
+        until = self._until(progress)
+        if len(self) > _MOST_HELD:
+            until = max(until, int(np.median(self.held["time"])))
+
+        def is_due(name: str, clicks: Records) -> Mask:
+            due: Mask = clicks["time"] <= until
+            return due | (clicks["time"] > self._streams[name].newest) if name in strays else due
+
+        # Equal times keep the order of the streams, in which older files come first.
+        known = [name for name in progress if name in self._streams]
+        clicks = self._take(
+            [name for name in self._streams if name not in progress] + known, is_due
+        )
+        for name in self._streams.keys() - progress.keys():
+            if not self._streams[name].held:
+                del self._streams[name]
+        if len(clicks):
+            self._released = max(self._released, min(int(clicks[-1]["time"]), until))
+        return clicks, until
+
+    def release_user(self, user: int) -> Records:
+        return self._take(list(self._streams), lambda _, clicks: clicks["user"] == np.uint64(user))
+
+    def paused(self, progress: Mapping[str, Progress]) -> set[str]:
+        """The streams that are too far ahead to be worth reading now."""
+        slowest = self._slowest_behind(progress)
+        if slowest is None or len(self) < _PAUSE_AT:
+            return set()
+        return {name for name, stream in self._streams.items() if stream.newest > slowest}
+
+    def renumber(self, pages: Ids) -> None:
+        for stream in self._streams.values():
+            stream.held = [joined([clicks]) for clicks in stream.held]
+            for clicks in stream.held:
+                clicks["page"] = pages[clicks["page"]]
+
+    def save(self) -> Part:
+        streams = {
+            name: vars(stream) | {"held": sum(map(len, stream.held))}
+            for name, stream in self._streams.items()
+        }
+        clocks = [self._now, self._settled, self._run_on, self._released]
+        meta = {"streams": streams, "arrivals": list(self._arrivals), "clocks": clocks}
+        return Part({"held": self.held}, meta | {"late": self.late})
+
+    def restore(self, part: Part) -> None:
+        held = part.arrays["held"]
+        for name, saved in part.meta["streams"].items():
+            own, held = held[: saved["held"]], held[saved["held"] :]
+            self._streams[name] = _Stream(**saved | {"held": [own] if len(own) else []})
+        self._arrivals = deque((at, newest) for at, newest in part.meta["arrivals"])
+        self._now, self._settled, self._run_on, self._released = part.meta["clocks"]
+        self.late = part.meta["late"]
+
+    def _has_strays(self, name: str, progress: Mapping[str, Progress], wall_clock: int) -> bool:
+        """Whether clicks beyond the stream's newest are to be counted without moving the clock.
+
+        They are if the stream went on at its old time. A leap that stays the last word is believed,
+        unless it lands more than a day in the future.
+        """
+        stream = self._streams[name]
+        last = stream.last_times[-1]
+        if last <= stream.newest:
+            return True
+        if self._is_delivering(stream) or (name in progress and progress[name].behind):
+            return False
+        if last <= max(wall_clock, stream.newest) + DAY:
+            stream.newest, self._settled = last, max(self._settled, last)
+        return True
+
+    def _until(self, progress: Mapping[str, Progress]) -> int:
+        delivering = [s.newest for s in self._streams.values() if self._is_delivering(s)]
+        until = max(min(delivering, default=NEVER) - self._hold, self._settled + self._run_on)
+        slowest = self._slowest_behind(progress)
+        until = until if slowest is None else min(until, slowest - self._hold)
+        return until if until > NEVER // 2 else NEVER
+
+    def _is_delivering(self, stream: _Stream) -> bool:
+        return stream.heard_at + self._hold > self._now
+
+    def _slowest_behind(self, progress: Mapping[str, Progress]) -> int | None:
+        behind = (self._streams.get(name) for name, place in progress.items() if place.behind)
+        return min((stream.newest if stream else NEVER for stream in behind), default=None)
+
+    def _take(self, names: list[str], chosen: Callable[[str, Records], Mask]) -> Records:
+        taken = [self._none]
+        for name in names:
+            stream = self._streams[name]
+            if stream.held:
+                clicks = stream.held[0] if len(stream.held) == 1 else joined(stream.held)
+                due = chosen(name, clicks)
+                taken.append(clicks.compress(due))
+                rest = clicks.compress(~due) if len(taken[-1]) else clicks
+                stream.held = [rest] if len(rest) else []
+        return in_time_order(joined(taken))
+
+
+def in_time_order(clicks: Records) -> Records:
+    """Equal times keep their order."""
+    times = clicks["time"]
+    if (times[1:] >= times[:-1]).all():
+        return clicks
+    return clicks.take(np.argsort(times, kind="stable"))

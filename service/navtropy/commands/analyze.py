@@ -1,0 +1,47 @@
+"""`navtropy analyze`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from navtropy.commands.options import ConfigOption, FilesArgument
+from navtropy.commands.reading import read_history
+from navtropy.errors import NavtropyError
+
+
+def analyze(
+    files: FilesArgument,
+    json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
+    quick: Annotated[
+        bool, Option("--quick", help="Stop at counts and the entropy of sites and users.")
+    ] = False,
+    html: Annotated[
+        Path | None, Option(metavar="OUT", help="Also write the dashboard as one offline file.")
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Report on files: entropy, the alerts that would have fired, trails, clones and groups."""
+    import orjson
+    from rich.console import Console
+
+    from navtropy.outputs.report import summary
+
+    if quick and html:
+        raise NavtropyError("--html needs the full analysis: leave out --quick")
+    if html and html.exists() and any(file.exists() and html.samefile(file) for file in files):
+        raise NavtropyError(f"--html would overwrite the input {html}")
+    history = read_history(files, config, quick=quick)
+    if html:
+        from navtropy.outputs.api.app import create_app
+        from navtropy.outputs.dashboard import offline
+
+        html.write_text(offline.report(create_app(history)), "utf-8")
+    if json:
+        layout = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
+        sys.stdout.buffer.write(orjson.dumps(summary.as_json(history), option=layout))
+    else:
+        console = Console(highlight=False)
+        for section in summary.sections(history):
+            console.print(section)

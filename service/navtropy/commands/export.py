@@ -1,0 +1,41 @@
+"""`navtropy export`."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument
+
+from navtropy.commands.options import ConfigOption, FilesArgument
+from navtropy.commands.reading import read_history
+
+# An id may hold characters that a terminal would obey.
+_CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if code != ord("\n")}
+
+
+class Table(StrEnum):
+    EDGES = "edges"
+    PAGES = "pages"
+    USERS = "users"
+
+
+def export(
+    table: Annotated[Table, Argument(help="The table to print.")],
+    files: FilesArgument,
+    config: ConfigOption = None,
+) -> None:
+    """Print the transition counts, pages or users of files as CSV."""
+    from navtropy.outputs import exports
+
+    history = read_history(files, config, quick=table is Table.EDGES, keep_ids=table is Table.USERS)
+    match table:
+        case Table.EDGES:
+            rows = exports.edges(history.links(), history.status().totals.sites)
+        case Table.PAGES:
+            rows = exports.pages(history)
+        case Table.USERS:
+            rows = exports.users(history)
+    for text in exports.as_csv(rows):
+        sys.stdout.buffer.write(
+            (text.translate(_CONTROLS) if sys.stdout.isatty() else text).encode()
+        )

@@ -1,0 +1,27 @@
+"""Reading files with a progress bar, for the commands that do."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from navtropy.pipeline.history import History
+
+
+def read_history(
+    files: list[Path], config: Path | None, *, quick: bool = False, keep_ids: bool = False
+) -> History:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from navtropy.config.settings import load_settings
+    from navtropy.pipeline.history import History
+
+    settings, console = load_settings(config), Console(stderr=True)
+    size = sum(f.stat().st_size for f in files) if all(f.is_file() for f in files) else None
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Reading", total=size)
+        return History(
+            files, settings, quick=quick, keep_ids=keep_ids, progress=lambda n: bar.advance(task, n)
+        )

@@ -1,0 +1,51 @@
+"""`navtropy serve`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from navtropy.commands.options import ConfigOption
+from navtropy.errors import NavtropyError
+
+if TYPE_CHECKING:
+    from navtropy.config.settings import Settings
+
+
+def serve(
+    source: Annotated[
+        list[str] | None,
+        Option(metavar="S...", help="A file, a glob, -, http or kafka://HOST:PORT/TOPIC."),
+    ] = None,
+    more_sources: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    listen: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="By default 127.0.0.1:8477.")
+    ] = None,
+    state: Annotated[
+        Path | None, Option(metavar="DIR", help="Where to save; by default ./navtropy-state.")
+    ] = None,
+    group: Annotated[
+        str | None, Option(metavar="NAME", help="Share a Kafka source with other workers.")
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Follow sources, and serve metrics, alerts, the API and the dashboard."""
+    from navtropy.config.settings import load_settings
+
+    sources = [*(source or []), *(more_sources or [])] or None
+    given = {"sources": sources, "listen": listen, "state": state, "group": group}
+    run(load_settings(config, server=given))
+
+
+def run(settings: Settings) -> None:
+    from navtropy.analysis.links_file import read_links
+    from navtropy.outputs.api import server
+    from navtropy.service.service import Service
+
+    if not settings.server.sources:
+        raise NavtropyError("name a source, such as --source /var/log/nginx/access.log")
+    if settings.groups.links_file:
+        read_links(settings.groups.links_file)
+    server.serve(lambda: Service(settings), settings.server)

@@ -1,0 +1,45 @@
+"""What the routes depend on."""
+
+from typing import Annotated, cast
+from urllib.parse import unquote
+
+from fastapi import Depends, HTTPException, Request
+
+from navtropy.alerts.view import WatchView
+from navtropy.analysis.site import SiteAnalysis
+from navtropy.pipeline.results import Results
+from navtropy.service.live import Live
+
+
+async def _results(request: Request) -> Results:
+    if request.app.state.results is None:
+        raise HTTPException(503, "the saved state is still being restored", {"Retry-After": "1"})
+    return cast(Results, request.app.state.results)
+
+
+Current = Annotated[Results, Depends(_results)]
+Running = Annotated[Live, Depends(_results)]
+
+
+async def _site_name(site: str, results: Current) -> str:
+    site = unquote(site)
+    if site not in results.status().totals.sites:
+        raise HTTPException(404, "no click has been counted for this site")
+    return site
+
+
+SiteName = Annotated[str, Depends(_site_name)]
+
+
+def _site(site: SiteName, results: Current) -> SiteAnalysis:
+    return results.analysis(site)
+
+
+async def _watch(results: Current) -> WatchView:
+    watch = results.status().watch
+    assert watch
+    return watch
+
+
+Site = Annotated[SiteAnalysis, Depends(_site)]
+Watched = Annotated[WatchView, Depends(_watch)]

@@ -1,0 +1,92 @@
+"""Clicks by HTTP."""
+
+import asyncio
+from typing import Annotated
+
+import orjson
+from fastapi import APIRouter, Header, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
+
+from navtropy.clicks.drops import FAULTS
+from navtropy.outputs.api.context import Running
+from navtropy.service.live import Live, Receipt
+from navtropy.sources.spool import SpoolFull
+
+router = APIRouter(tags=["events"])
+
+_MOST_AT_ONCE = 256
+_MOST_BYTES_AT_ONCE = 256 << 20
+_BODY_SECONDS = 60
+_LATER = {"Retry-After": "1"}
+
+
+class Uploads:
+    """What the requests under way hold. Only the event loop touches it."""
+
+    def __init__(self, most_bytes_each: int) -> None:
+        self.most_bytes_each = most_bytes_each
+        self.requests = self.bytes = 0
+        # Parsing in more threads only starves ingestion and scrapes.
+        self.workers = asyncio.Semaphore(4)
+
+
+@router.post("/events")
+async def post_events(
+    request: Request,
+    service: Running,
+    idempotency_key: Annotated[str | None, Header(max_length=256)] = None,
+) -> Receipt:
+    """JSON lines, a JSON array, or lines of any other format. A 200 means that they are on disk.
+
+    Send a request again, with the same `Idempotency-Key`, until it is answered.
+    """
+    if not service.takes_events:
+        raise HTTPException(404, "start navtropy with --source http to post events")
+    uploads: Uploads = request.app.state.uploads
+    body = bytearray()
+    uploads.requests += 1
+    try:
+        await _receive(request, body, uploads)
+        async with uploads.workers:
+            receipt = await run_in_threadpool(_submit, service, bytes(body), idempotency_key)
+    finally:
+        uploads.requests -= 1
+        uploads.bytes -= len(body)
+    if not receipt.clicks and receipt.dropped.keys() <= FAULTS:
+        causes = ", ".join(f"{count} {reason}" for reason, count in receipt.dropped.items())
+        raise HTTPException(400, f"no usable event: {causes or 'the body is empty'}")
+    return receipt
+
+
+async def _receive(request: Request, body: bytearray, uploads: Uploads) -> None:
+    declared = int(request.headers.get("content-length", 0))
+    try:
+        async with asyncio.timeout(_BODY_SECONDS):
+            async for piece in request.stream():
+                if max(declared, len(body) + len(piece)) > uploads.most_bytes_each:
+                    raise HTTPException(413, f"send at most {uploads.most_bytes_each} bytes a body")
+                if uploads.requests > _MOST_AT_ONCE or uploads.bytes > _MOST_BYTES_AT_ONCE:
+                    raise HTTPException(429, "too many requests at once", _LATER)
+                body += piece
+                uploads.bytes += len(piece)
+    except TimeoutError:
+        raise HTTPException(408, f"the body took over {_BODY_SECONDS} s to arrive") from None
+
+
+def _submit(service: Live, body: bytes, idempotency_key: str | None) -> Receipt:
+    try:
+        return service.submit(_as_lines(body), idempotency_key)
+    except SpoolFull:
+        raise HTTPException(429, "events are coming faster than they are counted", _LATER) from None
+    except OSError as error:
+        raise HTTPException(503, f"cannot store the events: {error.strerror}", _LATER) from None
+
+
+def _as_lines(body: bytes) -> bytes:
+    """A body that is one JSON document, perhaps over several lines, as an event a line."""
+    try:
+        document = orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
+        events = document if isinstance(document, list) else [document]
+        return b"\n".join(map(orjson.dumps, events))
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+        return body

@@ -1,0 +1,29 @@
+"""The routes that need no token: health and metrics."""
+
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.responses import PlainTextResponse
+
+from navtropy.outputs.api.context import Current, Running
+from navtropy.outputs.metrics.scrape import Scrape
+
+router = APIRouter(tags=["health"], default_response_class=PlainTextResponse)
+
+
+@router.get("/-/healthy")
+async def healthy(request: Request) -> str:
+    """Fails if ingestion is stuck."""
+    service = request.app.state.results
+    if service is not None and not service.healthy():
+        raise HTTPException(503, "ingestion has made no progress for two minutes")
+    return "healthy\n"
+
+
+@router.get("/-/ready")
+async def ready(_: Current) -> str:
+    """Fails until the saved state is restored."""
+    return "ready\n"
+
+
+@router.get("/metrics")
+def metrics(service: Running) -> PlainTextResponse:
+    return PlainTextResponse(Scrape(service).text(), media_type="text/plain; version=0.0.4")

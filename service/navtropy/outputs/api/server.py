@@ -1,0 +1,70 @@
+"""Running a service behind its HTTP server, until a signal stops both."""
+
+import logging
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+
+import uvicorn
+
+from navtropy.config.server import ServerSettings
+from navtropy.errors import NavtropyError
+from navtropy.outputs.api.access import Access, access_token
+from navtropy.outputs.api.app import create_app
+from navtropy.service.live import Live
+
+log = logging.getLogger(__name__)
+
+
+def serve(open_service: Callable[[], Live], settings: ServerSettings) -> None:
+    """Health is answered while `open_service` restores the state."""
+    app = create_app(None, settings.max_body_bytes)
+    config = uvicorn.Config(
+        Access(app, settings, access_token(settings)),
+        log_config=None,
+        log_level="warning",
+        access_log=False,  # A path may hold a user's id.
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=5,
+    )
+    server = uvicorn.Server(config)
+    stopping = threading.Event()
+
+    def stop(*_: object) -> None:
+        stopping.set()
+        if app.state.results:
+            app.state.results.stop()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop)
+    # Ingestion gives up the interpreter lock at every kernel, and should not wait long to regain it.
+    sys.setswitchinterval(0.001)
+
+    with _listen(settings) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
+        thread.start()
+        try:
+            service = app.state.results = open_service()
+            log.info("ready at http://%s/", settings.listen)
+            if stopping.is_set():
+                service.stop()
+            service.run()
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def _listen(settings: ServerSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise NavtropyError(f"cannot listen on {settings.listen}: {error.strerror}") from None
+    # Connections inherit it. Without it each small answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

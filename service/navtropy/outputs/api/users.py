@@ -1,0 +1,50 @@
+"""Looking up one user, and erasing one."""
+
+from datetime import datetime
+from typing import Annotated
+from urllib.parse import unquote
+
+from fastapi import APIRouter, HTTPException, Path
+
+from navtropy.analysis.group_results import UserGroups
+from navtropy.analysis.results import UserModel
+from navtropy.outputs.api.context import Running, SiteName
+from navtropy.times import to_datetime
+
+router = APIRouter(prefix="/sites/{site}/users", tags=["users"])
+
+UserId = Annotated[
+    str, Path(min_length=1, max_length=4096, description="As `export users` spells it.")
+]
+
+
+class User(UserGroups, UserModel):
+    clicks: int
+    sessions: int
+    session_open: bool
+    last_click: datetime
+    entropy: float | None
+
+
+@router.get("/{user:path}")
+def look_up(site: SiteName, user: UserId, service: Running) -> User:
+    profile = service.profile(site, unquote(user))
+    if profile is None:
+        raise HTTPException(404, "this user is unknown, or was forgotten")
+    analysis = service.analysis(site)
+    counts = profile.numbered(analysis.counts.states)
+    return User(
+        clicks=profile.clicks,
+        sessions=profile.sessions,
+        session_open=profile.session_open,
+        last_click=to_datetime(profile.last_click),
+        entropy=profile.entropy,
+        **dict(analysis.model.user(counts)),
+        **dict(analysis.groups.user(counts)),
+    )
+
+
+@router.delete("/{user:path}", status_code=204)
+def erase(site: str, user: UserId, service: Running) -> None:
+    """Erase a user from memory and from all saved state. The site's totals stay as they are."""
+    service.erase(unquote(site), unquote(user))

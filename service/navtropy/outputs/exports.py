@@ -1,0 +1,71 @@
+"""Tables as CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, repeat
+
+import numpy as np
+
+from navtropy.counts.running import entropy
+from navtropy.counts.snapshot import LinkSnapshot
+from navtropy.pipeline.history import History
+
+Row = Sequence[object]
+
+# A spreadsheet runs a cell that starts like this, unless it is a plain number.
+_FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)[=+\-@\t\r]")
+
+
+def as_csv(rows: Iterable[Row]) -> Iterator[str]:
+    rows = iter(rows)
+    while some := list(islice(rows, 50_000)):
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(some)
+        yield text.getvalue()
+
+
+def edges(links: LinkSnapshot, sites: Iterable[str]) -> Iterator[Row]:
+    """Each site's busiest links first, and then by name."""
+    yield "site", "from", "to", "count"
+    for site in sites:
+        names = np.array([_inert(page) for page in links.pages(site)], object)
+        counts, by_name = links.links(site).tocoo(), np.argsort(np.argsort(names))
+        order = np.lexsort((by_name[counts.col], by_name[counts.row], -counts.data))
+        ends = names[counts.row[order]], names[counts.col[order]]
+        yield from zip(repeat(_inert(site)), *ends, counts.data[order].tolist())
+
+
+def pages(history: History) -> Iterator[Row]:
+    yield "site", "page", "rank", "cluster", "views"
+    for site, analysis in history.analyses().items():
+        ranks, clusters = analysis.model.ranks, analysis.groups.page_clusters.tolist()
+        views = analysis.counts.links.sum(axis=0).tolist()
+        for state in (np.argsort(-ranks[1:], kind="stable") + 1).tolist():
+            page = _inert(analysis.counts.pages[state])
+            yield _inert(site), page, float(ranks[state]), _group(clusters[state]), views[state]
+
+
+def users(history: History) -> Iterator[Row]:
+    yield "site", "user", "clicks", "entropy", "cluster", "sessions"
+    table = history.pipeline.shard.users
+    for site, analysis in history.analyses().items():
+        keys, name = analysis.counts.user_keys, _inert(site)
+        records = table.records.take(table.rows(keys))
+        columns = (
+            records[field].tolist() for field in ("cost", "transitions", "clicks", "sessions")
+        )
+        for key, cluster, cost, transitions, clicks, sessions in zip(
+            keys.tolist(), analysis.groups.user_clusters.tolist(), *columns, strict=True
+        ):
+            bits = entropy(cost, transitions, clicks)
+            yield name, _inert(history.user_ids[key]), clicks, bits, _group(cluster), sessions
+
+
+def _inert(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _group(cluster: int) -> int | None:
+    return None if cluster < 0 else cluster

@@ -1,0 +1,27 @@
+"""One scrape."""
+
+from collections.abc import Iterator
+
+from prometheus_client import CollectorRegistry, Metric, ProcessCollector, generate_latest
+
+from navtropy.outputs.metrics import alerts, counts, groups, model
+from navtropy.service.live import Live
+
+
+class Scrape:
+    def __init__(self, service: Live) -> None:
+        self._service = service
+
+    def collect(self) -> Iterator[Metric]:
+        status, analyses = self._service.status(), self._service.analyses()
+        assert status.watch
+        yield from counts.families(status)
+        yield from alerts.families(status.watch, self._service.courier)
+        yield from model.families({site: each.model for site, each in analyses.items()})
+        yield from groups.families({site: each.groups for site, each in analyses.items()})
+
+    def text(self) -> bytes:
+        registry = CollectorRegistry(auto_describe=False)
+        registry.register(self)
+        ProcessCollector(registry=registry)
+        return generate_latest(registry)

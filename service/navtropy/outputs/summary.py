@@ -1,0 +1,22 @@
+"""A site's summary, the same in `analyze --json` and in the API."""
+
+from navtropy.alerts.models import AlertSummary
+from navtropy.analysis.group_results import GroupSummary
+from navtropy.analysis.results import ModelSummary
+from navtropy.counts.totals import SiteTotals
+from navtropy.pipeline.results import Results
+
+
+class SiteSummary(GroupSummary, AlertSummary, ModelSummary, SiteTotals):
+    pass
+
+
+def summarise(results: Results, site: str) -> SiteSummary:
+    analysis, status = results.analysis(site), results.status()
+    assert status.watch
+    return SiteSummary(
+        **dict(status.totals.site(site)),
+        **dict(analysis.model.summary()),
+        **dict(status.watch.summary(site)),
+        **dict(analysis.groups.summary()),
+    )

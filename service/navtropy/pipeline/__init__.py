@@ -1,0 +1,1 @@
+"""The one path from clicks to results, which every command shares."""

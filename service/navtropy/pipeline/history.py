@@ -1,0 +1,98 @@
+"""The pipeline run over files, to their end."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navtropy.arrays import Records, joined
+from navtropy.clicks.files import display_name, read_file
+from navtropy.clicks.ordering import in_time_order
+from navtropy.config.settings import Settings
+from navtropy.counts.shard import CLICK
+from navtropy.counts.snapshot import LinkSnapshot, Snapshot
+from navtropy.errors import NavtropyError
+from navtropy.pipeline.pipeline import Pipeline
+from navtropy.pipeline.results import Status
+
+if TYPE_CHECKING:
+    from navtropy.analysis.site import SiteAnalysis
+
+_KEY = bytes(16)  # No hash outlives the run, and a fixed key makes every run give the same result.
+_SITES_WHILE_READING = 50_000
+
+
+class History:
+    """The `Results` of some files."""
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        settings: Settings,
+        *,
+        quick: bool = False,
+        keep_ids: bool = False,
+        progress: Callable[[int], None] = lambda size: None,
+    ) -> None:
+        self.pipeline = Pipeline(settings, live=False, quick=quick)
+        self.user_ids: dict[int, str] = {}
+        self._analyses: dict[str, SiteAnalysis] = {}
+        clicks = in_time_order(self._read(paths, keep_ids, progress))
+        self.pipeline.count(clicks, int(clicks[-1]["time"]))
+        self.pipeline.sites.add(self.pipeline.shard.users.end_all_sessions())
+        self._status = self.pipeline.status()
+
+    def status(self) -> Status:
+        return self._status
+
+    def links(self) -> LinkSnapshot:
+        return self.pipeline.links()
+
+    def analysis(self, site: str) -> SiteAnalysis:
+        from navtropy.analysis.site import SiteAnalysis
+
+        if site not in self._analyses:
+            self._analyses[site] = SiteAnalysis(self._snapshot.site(site), self.pipeline.settings)
+        return self._analyses[site]
+
+    def analyses(self) -> Mapping[str, SiteAnalysis]:
+        return {site: self.analysis(site) for site in self._status.totals.sites}
+
+    @cached_property
+    def _snapshot(self) -> Snapshot:
+        return self.pipeline.snapshot()
+
+    def _read(
+        self, paths: Sequence[Path], keep_ids: bool, progress: Callable[[int], None]
+    ) -> Records:
+        """All clicks. The limits apply afterwards, to the least viewed, so order cannot matter."""
+        pages = self.pipeline.pages
+        limits = pages.page_limit, pages.site_limit
+        pages.page_limit, pages.site_limit = np.iinfo(np.int32).max, _SITES_WHILE_READING
+        batches = [np.zeros(0, CLICK)]
+        for path in paths:
+            settings = self.pipeline.settings.input
+            for batch in read_file(path, settings, _KEY, keep_ids=keep_ids, progress=progress):
+                batches.append(self.pipeline.admit(batch))
+                self.user_ids.update(batch.user_ids)
+        clicks = joined(batches)
+        del batches
+        if not len(clicks):
+            raise NavtropyError(self._why_no_clicks(paths))
+
+        pages.page_limit, pages.site_limit = limits
+        views = np.bincount(clicks["page"], minlength=len(pages))
+        numbers, _ = pages.keep(np.lexsort((pages.keys, -views))[: np.count_nonzero(views)])
+        clicks["page"] = numbers[clicks["page"]]
+        return clicks
+
+    def _why_no_clicks(self, paths: Sequence[Path]) -> str:
+        where = display_name(paths[0]) if len(paths) == 1 else f"the {len(paths)} files"
+        drops = ", ".join(f"{n:,} {reason}" for reason, n in self.pipeline.dropped.most_common())
+        if not drops:
+            return f"no clicks in {where}: there are no records"
+        return f"no clicks in {where}: every record was dropped ({drops}); try `navtropy check`"

@@ -1,0 +1,1 @@
+"""The pipeline kept running: live sources, checkpoints and periodic analysis."""

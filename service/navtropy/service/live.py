@@ -1,0 +1,36 @@
+"""What the HTTP server needs of a running service, beyond its results."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from navtropy.alerts.delivery import Courier
+from navtropy.counts.profile import Profile
+from navtropy.pipeline.results import Results
+
+
+@dataclass(frozen=True)
+class Receipt:
+    clicks: int
+    dropped: dict[str, int]
+    duplicate: bool
+    """The idempotency key was known, so nothing was counted again."""
+
+
+class Live(Results, Protocol):
+    courier: Courier
+    takes_events: bool
+
+    def run(self) -> None:
+        """Ingest until `stop` is called, and then save."""
+
+    def stop(self) -> None: ...
+
+    def healthy(self) -> bool: ...
+
+    def profile(self, site: str, user: str) -> Profile | None: ...
+
+    def erase(self, site: str, user: str) -> None:
+        """Returns once neither memory nor saved state holds the user."""
+
+    def submit(self, lines: bytes, idempotency_key: str | None) -> Receipt:
+        """Returns once the events would survive a crash."""
