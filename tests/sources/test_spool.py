@@ -46,6 +46,17 @@ def test_a_checkpoint_of_everything_leaves_no_record_but_remembers_keys(tmp_path
     assert records(spool) == [b"B"]
 
 
+def test_sealed_records_go_although_more_keep_coming(tmp_path):
+    spool = Spool(tmp_path, None)
+    spool.append(b"private", None)
+    spool.seal()
+    records(spool)
+    spool.append(b"B", None)
+    spool.saved(spool.position(), spool.position())
+    assert b"private" not in on_disk(tmp_path)
+    assert records(spool) == [b"B"]
+
+
 def test_only_the_latest_keys_are_remembered(tmp_path, monkeypatch):
     monkeypatch.setattr(module, "MAX_KEYS", 2)
     spool = Spool(tmp_path, None)

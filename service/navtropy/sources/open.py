@@ -31,19 +31,13 @@ def open_sources(
             opened.callback(sources[FILES].close)
         for spec in dict.fromkeys(specs):
             if spec not in files:
-                sources[spec] = open_source(
-                    spec, position=_position(spec, specs, positions), state=state, kafka=kafka
-                )
+                sources[spec] = _open(spec, _position(spec, specs, positions), state, kafka)
                 opened.callback(sources[spec].close)
         opened.pop_all()
     return sources
 
 
-def open_source(
-    spec: str, *, position: Position | None, state: Path, kafka: KafkaSettings
-) -> Source:
-    if _is_file(spec):
-        return FileFollower([spec], position)
+def _open(spec: str, position: Position | None, state: Path, kafka: KafkaSettings) -> Source:
     if spec == "http":
         return Spool(state / "spool", position)
     if spec.startswith("kafka://"):

@@ -19,6 +19,7 @@ import xxhash
 from navtropy.errors import NavtropyError
 from navtropy.sources.lines import CHUNK
 from navtropy.sources.source import Chunk, Position, Progress
+from navtropy.state.disk import make_folder, open_private, sync_folder, write_file
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +52,7 @@ class Spool:
         self._lock = threading.Lock()
         self._writing: int | None = None
         try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _sync(folder.parent)
+            make_folder(folder)
             self._keys = _Keys(folder / "keys")
             self._starts = sorted(int(path.stem) for path in folder.glob("*.spool"))
             self._read: int = position["offset"] if position else min(self._starts, default=0)
@@ -118,7 +118,7 @@ class Spool:
                 for start in done:
                     self._path(start).unlink(missing_ok=True)
                 self._starts = self._starts[len(done) :]
-                _sync(self._folder)
+                sync_folder(self._folder)
 
     def seal(self) -> None:
         """Put later records in a new file, so that they cannot keep the earlier ones on disk."""
@@ -144,7 +144,8 @@ class Spool:
             if _ends_torn(path, whole):
                 os.truncate(path, whole)
             end = self._starts[-1] + path.stat().st_size
-            _sync(path)  # A resend will now be told that its first try is safe.
+            with path.open("rb") as file:  # A resend will be told that its first try is safe.
+                os.fsync(file.fileno())
         return max(end, self._read)
 
     def _frames(self, start: int, offset: int) -> Iterator[_Frame]:
@@ -167,13 +168,13 @@ class Spool:
             self._stop_writing()
         if self._writing is None:
             flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-            self._writing = os.open(self._path(self._end), flags, 0o600)
+            self._writing = open_private(str(self._path(self._end)), flags)
             self._starts = sorted({*self._starts, self._end})
         size = self._end - self._starts[-1]
         try:
             _write_at(self._writing, frame, size)
             if not size:
-                _sync(self._folder)
+                sync_folder(self._folder)
         except OSError:
             os.ftruncate(self._writing, size)
             raise
@@ -210,14 +211,8 @@ class _Keys:
 
     def save(self) -> None:
         if self._changed:
-            draft = self._path.with_suffix(".new")
-            descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
-            try:
-                _write_at(descriptor, b"".join(self._order), 0)
-            finally:
-                os.close(descriptor)
-            draft.replace(self._path)
-            _sync(self._path.parent)
+            write_file(self._path, [b"".join(self._order)])
+            sync_folder(self._path.parent)
             self._changed = False
 
 
@@ -239,11 +234,3 @@ def _write_at(descriptor: int, data: bytes, offset: int) -> None:
     while written < len(data):
         written += os.pwrite(descriptor, memoryview(data)[written:], offset + written)
     os.fsync(descriptor)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
