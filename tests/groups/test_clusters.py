@@ -13,6 +13,7 @@ from navtropy.markov.matching import match
 from navtropy.markov.views import select
 from navtropy.state.part import Part
 from tests.support.planted import plant, site_of, visitor
+from tests.support.sequences import public_sessions, site_counts
 
 
 def analyse(counts, previous=None, **settings):
@@ -128,3 +129,11 @@ def test_any_small_site_gives_consistent_answers(kinds, copies, pages, method):
         assert sum(page.score for page in answer.interests) == pytest.approx(1)
     for state in range(pages + 1):
         assert all(0 < page.score <= 1 for page in found.related(state).related)
+
+
+def test_real_groups_keep_their_members_as_a_site_grows():
+    sessions = public_sessions("fifa98", 6000)
+    earlier = analyse(site_counts(sessions[:5900]))
+    later = analyse(site_counts(sessions), earlier.memory())
+    assert len(later.summary().user_groups) > 3
+    assert np.mean(later.user_clusters[:5900] == earlier.user_clusters) > 0.8

@@ -51,7 +51,7 @@ def test_fitted_coefficients_put_interest_on_viewed_pages(pages, links):
     views = matrix.views[:10]
     vectors = matrix.interests.vectors(views)
     assert (vectors * views.sign()).sum(axis=1).min() > 0.8
-    shortcut = unit_rows(matrix.interests.excess(views))
+    shortcut = unit_rows(sparse.csr_array(views.power(2) * matrix.interests.hold))
     assert (shortcut * unit_rows(sparse.csr_array(vectors))).sum(axis=1).mean() > 0.95
 
 

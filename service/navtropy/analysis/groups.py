@@ -22,7 +22,7 @@ from navtropy.markov.views import pooled, select, view_counts
 from navtropy.state.part import Part
 
 _SUMMARY_PAGES = 3
-_SIGNATURE_PAGES = 50
+_SIGNATURE_PAGES = 200
 _RARE = 0.01
 
 
@@ -48,8 +48,10 @@ class GroupAnalysis:
         self, counts: SiteCounts, settings: GroupSettings, previous: Part | None = None
     ) -> None:
         self.counts = counts
-        self.matrix = UserMatrix(counts, settings)
         self._previous = previous.meta if previous else {}
+        known = dict(self._previous.get("users", []))
+        earlier = [known[group] for group in self._previous.get("current", [])]
+        self.matrix = UserMatrix(counts, settings, earlier)
 
     @cached_property
     def user_clusters(self) -> Ints:
@@ -64,9 +66,9 @@ class GroupAnalysis:
         return clusters
 
     def memory(self) -> Part:
-        """What the next round needs to give the same groups the same ids."""
-        kinds = {"users": self._users, "pages": self._pages}
-        return Part(meta={kind: list(named.known.items()) for kind, named in kinds.items()})
+        """What the next round needs to find the same groups, and give them the same ids."""
+        users, pages = list(self._users.known.items()), list(self._pages.known.items())
+        return Part(meta={"users": users, "pages": pages, "current": list(self._users.labels)})
 
     def summary(self) -> GroupSummary:
         return self._summary

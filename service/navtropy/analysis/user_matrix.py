@@ -1,5 +1,6 @@
 """One site's URL × user matrix, and the groups in it, as arrays."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -11,8 +12,9 @@ from navtropy.arrays import Floats, Ints, Mask
 from navtropy.clicks.batch import OTHER
 from navtropy.config.groups import GroupSettings
 from navtropy.counts.view import SiteCounts
-from navtropy.markov.clusters import confirm, propose
+from navtropy.markov.clusters import find_groups
 from navtropy.markov.interest import Interests
+from navtropy.markov.matching import Signature
 from navtropy.markov.profiles import profiles
 from navtropy.markov.sections import find_sections
 from navtropy.markov.similarity import membership
@@ -32,7 +34,10 @@ class Assigner(Protocol):
 class UserMatrix:
     """Pages are numbered by column here, and groups from 0, with -1 for none."""
 
-    def __init__(self, counts: SiteCounts, settings: GroupSettings) -> None:
+    def __init__(
+        self, counts: SiteCounts, settings: GroupSettings, earlier: Sequence[Signature] = ()
+    ) -> None:
+        self._earlier = earlier
         self._counts = counts
         self._settings = settings
         self.is_page: Mask = np.array([page != OTHER for page in counts.pages])
@@ -60,7 +65,7 @@ class UserMatrix:
 
     def profiles_of(self, views: sparse.csr_array) -> sparse.csr_array:
         plain = self._settings.vectors == "views" or not views.nnz
-        return profiles(views.power(2) if plain else self.interests.excess(views))
+        return profiles(views, np.ones(len(self.states)) if plain else self.interests.hold)
 
     def place(self, rows: sparse.csr_array) -> Ints:
         """The group of each of these profiles."""
@@ -116,9 +121,16 @@ class UserMatrix:
         smallest = max(SMALLEST_GROUP, round(settings.min_share * len(sample)))
         if settings.method == "threshold":
             return self._by_threshold(rows, smallest)
-        labels = propose(rows, settings.max_groups, smallest)
         users = select(self._counts.users, sample)
-        return confirm(rows, users, labels, settings.max_groups, smallest)
+        return find_groups(rows, users, settings.max_groups, smallest, self._earlier_weights())
+
+    def _earlier_weights(self) -> Floats:
+        weights = np.zeros((len(self._earlier), len(self.is_page)))
+        for row, signature in zip(weights, self._earlier, strict=True):
+            states = [self._counts.states.get(page, OUTSIDE_STATE) for page in signature]
+            row[states] = list(signature.values())
+            row /= np.linalg.norm(row) or 1
+        return weights[:, self.is_page]
 
     def _by_threshold(self, rows: sparse.csr_array, smallest: int) -> Assigner | None:
         settings = self._settings

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from navtropy.arrays import Ints
+from navtropy.arrays import Floats, Ints
 from navtropy.markov.distinct import distinct
 from navtropy.markov.mixture import Mixture
 from navtropy.markov.spectral import candidates
@@ -14,21 +14,35 @@ from navtropy.markov.views import select
 
 _SPARE = 4
 _ROUNDS = 4
+_CLEARLY_BETTER = 1.1
 
 
-def propose(profiles: sparse.csr_array, limit: int, smallest: int) -> Ints:
-    """A label for each row, none of which may be empty."""
-    return _settle(profiles, candidates(profiles, limit + _SPARE), smallest)
+def find_groups(
+    profiles: sparse.csr_array, users: UserLinks, limit: int, smallest: int, earlier: Floats
+) -> Mixture | None:
+    """The groups among users, none of whose profiles is empty. None means one population.
+
+    Real traffic can be cut in many ways that are about as good. So the `earlier` groups (a row of
+    page weights each) carry on unless a fresh start explains the users clearly better.
+    """
+    fresh = _confirm(profiles, users, candidates(profiles, limit + _SPARE), limit, smallest)
+    if len(earlier) < 2:
+        return fresh
+    kept = _confirm(profiles, users, (profiles @ earlier.T).argmax(axis=1), limit, smallest)
+    if kept is None or (fresh is not None and fresh.gain() > _CLEARLY_BETTER * kept.gain()):
+        return fresh
+    return kept
 
 
-def confirm(
+def _confirm(
     profiles: sparse.csr_array, users: UserLinks, labels: Ints, limit: int, smallest: int
 ) -> Mixture | None:
-    """The groups that are left when every pair is distinct. None means one population.
+    """The groups that are left when every pair is distinct.
 
     One strict difference shows that there are groups. Given that, a set of short visits that keeps
     to its own pages is worth naming as well.
     """
+    labels = _settle(profiles, labels, smallest)
     for _ in range(2):  # Settling moves users, which can undo a difference.
         labels = _settle(profiles, _merge(profiles, users, labels, limit, strict=False), smallest)
     several = _merge(profiles, users, labels, limit, strict=True).any()

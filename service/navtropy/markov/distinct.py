@@ -17,8 +17,9 @@ from navtropy.markov.views import owners
 _MIN_CORRELATION = 0.03
 _ENOUGH_EXCESS = 0.5
 _MIN_STANDARD_ERRORS = 3.0
-_MIN_LOYALTY = 0.6
-_MOST_INERTIA = 0.25
+_MIN_LOYALTY = 0.55
+_STRICT_LOYALTY = 0.6
+_AMPLE_LOYALTY = 0.85
 
 
 def distinct(users: UserLinks, first: Mask, *, strict: bool) -> bool:
@@ -37,7 +38,8 @@ def distinct(users: UserLinks, first: Mask, *, strict: bool) -> bool:
     lean = _leans(user % 10, targets, side, size)
     balanced = lean / np.where(lean > 0, 1 - side.mean(), side.mean())
     loyalty = min(_loyalty(balanced[side]), _loyalty(-balanced[~side]))
-    if loyalty > _MIN_LOYALTY + strict * min(1 / clicks.mean(), _MOST_INERTIA):
+    strict_bar = min(_STRICT_LOYALTY + 1 / clicks.mean(), _AMPLE_LOYALTY)
+    if loyalty > (strict_bar if strict else _MIN_LOYALTY):
         return True
 
     lean = _leans(half, targets, side, size)

@@ -49,7 +49,7 @@ class Interests:
 
     @cached_property
     def relevance(self) -> float:
-        return self._relevance or float(np.sqrt(_STAY_ODDS / self._hold.min()))
+        return self._relevance or float(np.sqrt(_STAY_ODDS / self.hold.min()))
 
     @cached_property
     def baseline(self) -> Floats:
@@ -65,18 +65,12 @@ class Interests:
         starts = range(0, views.shape[0], batch)
         return np.vstack([self._solve(views[start : start + batch]) for start in starts])
 
-    def excess(self, views: sparse.csr_array) -> sparse.csr_array:
-        """What each user's vector holds above the baseline, to first order and up to a factor.
+    @cached_property
+    def hold(self) -> Floats:
+        """By page. To first order, a user's interest above the baseline goes as views² × hold.
 
         Viewing a page barely changes where the jump chain goes, but it multiplies the stay there.
-        The result is as sparse as `views`, and needs no solve.
         """
-        excess = views.astype(np.float64)
-        excess.data = excess.data**2 * self._hold[excess.indices]
-        return excess
-
-    @cached_property
-    def _hold(self) -> Floats:
         return self.baseline / self._tendencies.pull_away if self._size > 1 else np.ones(1)
 
     def _step(self, shares: Floats) -> Floats:

@@ -7,7 +7,7 @@ Signature = Mapping[str, float]
 """A weight for each of a group's main pages, by name, since page numbers change."""
 
 _SAME = 0.5
-_REMEMBERED = 100
+_REMEMBERED = 30
 
 
 def match(

@@ -32,18 +32,22 @@ class Mixture:
         return np.where(telling & (odds.sum(axis=1) < 2), odds.argmax(axis=1), -1)
 
     def reassign(self, smallest: int) -> Ints:
-        """The best group of each member, among those of at least `smallest` members.
+        """The best group of each member, among those of at least `smallest` members."""
+        return np.asarray(np.where(self._sizes < smallest, -np.inf, self._scores()).argmax(axis=1))
 
-        A member's own views are left out, or pages that nobody else saw would hold them in place.
-        """
+    def gain(self) -> float:
+        """How much better than one population the groups explain a member, in nats."""
+        return float(np.logaddexp.reduce(self._scores(), axis=1).mean() - np.log(self._sizes.sum()))
+
+    def _scores(self) -> Floats:
+        """Members × groups. Own views are left out, or a rare page would hold its viewer still."""
         profiles = self._profiles
         others = self.weights[:, profiles.indices]
         own = np.repeat(self._labels, np.diff(profiles.indptr))
         others[own, np.arange(len(own))] -= profiles.data
         lifts = self._log_lifts(others) * profiles.data
-        scores = np.add.reduceat(lifts, profiles.indptr[:-1], axis=1).T + np.log(self._sizes)
-        scores[:, self._sizes < smallest] = -np.inf
-        return np.asarray(scores.argmax(axis=1))
+        scores = np.add.reduceat(lifts, profiles.indptr[:-1], axis=1).T
+        return np.asarray(scores + np.log(self._sizes))
 
     def _log_lifts(self, weights: Floats) -> Floats:
         total = weights.sum(axis=0)

@@ -3,17 +3,21 @@
 import numpy as np
 from scipy import sparse
 
+from navtropy.arrays import Floats
+
+_WEIGHT_POWER = 1 / 16
 _MOST_PAGES = 50
 
 
-def profiles(excess: sparse.csr_array) -> sparse.csr_array:
-    """Each user's excess interest as pseudo-counts that sum to the number of pages they viewed.
+def profiles(views: sparse.csr_array, hold: Floats) -> sparse.csr_array:
+    """Each user's excess interest, views² × hold, as pseudo-counts that sum to their page count.
 
-    Interest grows with the square of the views, so one reloaded page would decide every cosine.
-    The fourth root undoes that and steadies the counts. The cap keeps a crawler from outvoting
-    a whole group.
+    Both factors are damped. Otherwise one reloaded page would decide every cosine, or one stray
+    click on a page with few links, since `hold` spans several orders of magnitude. The cap keeps a
+    crawler from outvoting a whole group.
     """
-    damped = excess.sqrt().sqrt()
+    damped = views.sqrt()
+    damped.data *= hold[damped.indices] ** _WEIGHT_POWER
     lengths = np.diff(damped.indptr)
     totals = np.where(lengths > 0, damped.sum(axis=1), 1)
     damped.data *= np.repeat(np.minimum(lengths, _MOST_PAGES) / totals, lengths)
