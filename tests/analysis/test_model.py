@@ -90,6 +90,12 @@ def test_a_user(shop, session_open, next_page):
     assert user.prediction.next[0].page == next_page
 
 
+def test_a_user_on_a_page_that_the_model_has_not_seen(shop):
+    user = shop.user(UserCounts(1, 1, None, count_users([[]], shop.names), [], True))
+    assert user.prediction.next == user.top_pages == []
+    assert user.typical_trail_probability is None
+
+
 def test_metrics_pass_promtool(shop):
     scrape = generate_latest(SimpleNamespace(collect=lambda: families({"shop": shop})))
     subprocess.run([program("promtool"), "check", "metrics"], input=scrape, check=True)

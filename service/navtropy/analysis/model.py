@@ -46,6 +46,8 @@ class ModelAnalysis(ObservedChain):
         states, renumbered = np.unique(ends, return_inverse=True)
         counts = Counts((links.counts, np.split(renumbered[1:], 2)), (len(states), len(states)))
         own = ObservedChain([self.names[state] for state in states], counts, None, self.settings)
+        # An open session has no trail while it is on a page newer than this analysis.
+        history = user.trail if user.session_open else [OUTSIDE_STATE]
         return UserModel(
             transitions=int(links.counts.sum()),
             typical_trail_probability=None
@@ -53,7 +55,9 @@ class ModelAnalysis(ObservedChain):
             else 2 ** typical_log2_probability(user.entropy, TRAIL_LENGTH),
             convergence=own.convergence,
             top_pages=own.pages(limit),
-            prediction=self._predict(user.trail if user.session_open else [], limit),
+            prediction=self._predict(history, limit)
+            if history
+            else results.Prediction(context=[], evidence=0, next=[]),
         )
 
     @cached_property

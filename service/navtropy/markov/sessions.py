@@ -3,13 +3,14 @@
 import numpy as np
 from scipy import sparse
 
-from navtropy.arrays import Ids, Ints, Mask
+from navtropy.arrays import Ids, Ints, Mask, Records
 from navtropy.markov.tables import OUTSIDE_STATE, Counts, Histories
 
 
 def count_sessions(views: Ids, lengths: Ints, pages: int, order: int) -> tuple[Counts, Histories]:
     """`views` holds the states of all the sessions end to end, and no session is empty."""
-    targets = np.insert(views, np.cumsum(lengths), OUTSIDE_STATE)
+    # Narrow types, here and for the keys, since much of the time goes on touching new memory.
+    targets = np.insert(views.astype(np.min_scalar_type(pages)), np.cumsum(lengths), OUTSIDE_STATE)
     columns = [targets, np.roll(targets, 1)]
     for _ in range(1, order):
         columns.append(np.roll(columns[-1], 1) * (columns[-1] != OUTSIDE_STATE))
@@ -23,7 +24,8 @@ def count_sessions(views: Ids, lengths: Ints, pages: int, order: int) -> tuple[C
 
 def _distinct_rows(columns: list[Ids], base: int, marked: Mask) -> tuple[Ids, Ints, Ints]:
     """With how often each occurs, and how often marked. A row is sorted as one number."""
-    keys, span = np.zeros(len(marked), np.int64), 1
+    keys: Records = np.zeros(len(marked), np.int32 if base ** len(columns) < 2**31 else np.int64)
+    span = 1
     codebooks: dict[int, Ints] = {}
     for place, column in enumerate(columns):
         if span * base >= 2**63:
@@ -32,7 +34,6 @@ def _distinct_rows(columns: list[Ids], base: int, marked: Mask) -> tuple[Ids, In
         keys *= base
         keys += column
         span *= base
-    keys = keys.astype(np.int32) if span < 2**31 else keys  # These sort twice as fast.
 
     distinct, counts = np.unique(keys, return_counts=True)
     some, their_counts = np.unique(keys[marked], return_counts=True)
