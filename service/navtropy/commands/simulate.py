@@ -3,7 +3,6 @@
 import gzip
 import sys
 import threading
-import time
 from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
@@ -49,8 +48,9 @@ def simulate(
     from navtropy.simulation import notation, traffic
     from navtropy.simulation.render import Renderer
     from navtropy.simulation.scenario import MONDAY, Scenario
+    from navtropy.times import wall_clock
 
-    settings, now = load_settings(config), time.time_ns() // 1000
+    settings, now = load_settings(config), wall_clock()
     origin = notation.start(start, now) if start else now if live else MONDAY
     scenario = Scenario(
         seed=seed,

@@ -1,7 +1,6 @@
 """Who arrives when, and the stream of clicks that results."""
 
 import threading
-import time
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -11,7 +10,7 @@ from navtropy.simulation.clicks import NO_PAGE, Clicks
 from navtropy.simulation.scenario import Scenario
 from navtropy.simulation.shop import DEPARTMENTS
 from navtropy.simulation.walk import walk
-from navtropy.times import DAY, HOUR, SECOND
+from navtropy.times import DAY, HOUR, SECOND, wall_clock
 
 SWING = 9 / 11
 """The amplitude that makes the peak ten times the trough."""
@@ -45,7 +44,7 @@ def live(batches: Iterable[Clicks], stop: threading.Event) -> Iterator[Clicks]:
     """The same clicks, each held until the wall clock reaches its time."""
     for waiting in batches:
         while len(waiting):
-            due, waiting = waiting.split(time.time_ns() // 1000)
+            due, waiting = waiting.split(wall_clock())
             if len(due):
                 yield due
             if stop.wait(LIVE_TICK_SECONDS if len(waiting) else 0):

@@ -12,7 +12,6 @@ function sourceState(source) {
 
 function intake({ input }) {
   const drops = Object.entries(input.dropped).filter(([, records]) => records).sort((a, b) => b[1] - a[1]);
-  const savedAt = input.checkpoint?.saved_at;
   return [
     heading("Input", "Every record is counted once: as a click, or as a drop with a reason."),
     card(null, null, figures(
@@ -20,7 +19,7 @@ function intake({ input }) {
       ["Clicks", count(input.clicks), input.lines > 0 && `${percent(input.clicks / input.lines)} of records`],
       ["Dropped", count(drops.reduce((total, [, records]) => total + records, 0))],
       !offline && ["Late clicks", count(input.late), "counted out of order"],
-      !offline && ["Last checkpoint", savedAt ? `${span(Date.now() - 1000 * savedAt)} ago` : "None"],
+      !offline && ["Last checkpoint", input.checkpoint_age == null ? "None" : `${span(1000 * input.checkpoint_age)} ago`],
     )),
     !offline && card("Sources", null, table(input.sources, [
       ["Source", (source) => html.code(source.name)],
@@ -29,7 +28,7 @@ function intake({ input }) {
     ], "No sources.")),
     card("Drops by reason", "For all sites together. In an access log most records are assets and bots.",
       table(drops, [
-        ["Reason", ([reason]) => [html.code(reason), html.small(input.meanings?.[reason])]],
+        ["Reason", ([reason]) => [html.code(reason), html.small(input.drop_meanings?.[reason])]],
         ["Share of records", ([, records]) => share(records / input.lines)],
         ["Records", ([, records]) => count(records)],
       ], "Nothing was dropped.")),

@@ -1,0 +1,50 @@
+"""The dashboard in a real Chromium."""
+
+import contextlib
+from urllib.parse import urlencode
+
+from playwright.sync_api import sync_playwright
+
+from tests.support.needs import program
+
+VIEWS = ("overview", "alerts", "compare", "flow", "pages", "trails", "groups", "input")
+WIDE, NARROW = {"width": 1280, "height": 860}, {"width": 375, "height": 740}
+
+_KEEP_TO_ITSELF = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
+    *("--disable-component-update", "--disable-sync"),
+]
+
+
+@contextlib.contextmanager
+def chromium():
+    path = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=_KEEP_TO_ITSELF)
+        with contextlib.closing(browser):
+            yield browser
+
+
+class Tab:
+    """One visitor's window. `errors` gathers all that the console would show in red."""
+
+    def __init__(self, browser, address, viewport=WIDE, **options):
+        self.address, self.errors = address, []
+        self.page = browser.new_page(viewport=viewport, **{"timezone_id": "UTC"} | options)
+        self.page.set_default_timeout(120_000)
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
+
+    def open(self, view, **params):
+        """Load a view afresh, as a shared link does, and give its text."""
+        self.page.goto("about:blank")
+        self.page.goto(f"{self.address}#/{view}?{urlencode(params)}")
+        return self.text(view)
+
+    def text(self, view):
+        self.page.wait_for_selector(f"main[data-view={view}]:not([aria-busy]), #lost:not([hidden])")
+        assert self.page.is_hidden("#lost"), self.page.inner_text("#lost")
+        return self.page.inner_text("main")
+
+    def overflows(self):
+        return self.page.evaluate("document.documentElement.scrollWidth > innerWidth")
