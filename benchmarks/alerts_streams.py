@@ -102,8 +102,8 @@ class Recorded:
 
 
 SITES = (
-    Recorded("MSNBC", 40_000, "msnbc.seq.gz"),
-    Recorded("FIFA", 6_000, "fifa98.seq.gz"),
+    Recorded("MSNBC", 40_000, "msnbc"),
+    Recorded("FIFA", 6_000, "fifa98"),
     Shop("shop", 20_000, 50),
     Shop("small shop", 3_000, 30),
 )

@@ -18,7 +18,7 @@ WEEK = 0
 REFERENCES = 7
 LAG = 2
 """An hour is learned this many hours after it starts, once it is known to hold no incident."""
-PRIOR_DECISIONS = 20
+PRIOR_DECISIONS = 40
 """A reference counts as if it had also seen so many decisions like those of the whole week."""
 PRIOR_CHOICES = 4
 MAX_SURPRISAL = 12.0

@@ -129,26 +129,29 @@ class Book:
 
     def _consider(self, site: int, tables: Tables) -> None:
         state, shifts = tables.sites[site], self._shifts(site)
-        pages = tables.posts.posts["page"]
-        places = np.flatnonzero(tables.layout.graph.site_of[pages] == site)
-        pages, runs = pages[places], tables.posts.runs[places]
+        posts, runs, _ = tables.posts
+        alarmed = np.flatnonzero(posts["score"] >= ALARM)
+        alarmed = alarmed[tables.layout.graph.site_of[posts["page"][alarmed]] == site]
+        alarmed = alarmed[np.argsort(-posts["score"][alarmed], kind="stable")]
+        pages, runs = posts["page"][alarmed], runs[alarmed]
         scores = np.where(runs["start"] >= state["trusted_from"], runs["score"], 0)
         drifts = np.where(state["drift_start"] >= state["trusted_from"], state["drift_score"], 0)
         if shifts:
             scores, drifts = scores * _separate(pages, runs, shifts), drifts * 0
-        way = int(drifts.argmax())
-        best = np.unravel_index(scores.argmax(), scores.shape) if scores.size else None
-        local = best is not None and scores[best] >= ALARM
-        if not local and drifts[way] < DRIFT_ALARM:
+        local, way = np.flatnonzero(scores.any(axis=1))[:1].tolist(), int(drifts.argmax())
+        if local:
+            began = int(runs["start"][local[0], scores[local[0]].argmax()])
+        elif drifts[way] >= DRIFT_ALARM:
+            began = int(state["drift_start"][way])
+        else:
             return
 
-        began = int(runs[best]["start"] if local else state["drift_start"][way])
         found = changes_since(began, site, tables, FAINT)
-        if drifts[way] >= DRIFT_ALARM / 2 and _is_diffuse(found):
+        if drifts[way] >= DRIFT_ALARM / 2 and _is_diffuse(found, bool(local)):
             drift = float(state["drift_excess"][way] / state["drift_scored"][way])
             incident = Incident.opened("entropy", site, began, tables, way=way, drift=drift)
         else:
-            page = int(pages[best[0]]) if best and local else found[0].source
+            page = int(pages[local[0]]) if local else found[0].source
             found = [change for change in found if change.score >= SIGNIFICANT]
             incident = Incident.opened("transition", site, began, tables, pages=[page])
         incident.explain(found, tables, self._pages_of_others(incident))
@@ -159,10 +162,9 @@ class Book:
     def _open_silence(self, site: int, tables: Tables) -> None:
         state = tables.sites[site]
         began = int(state["last_click"]) + 1
-        due = (tables.minute - began) * state["session_rate"]
         summary = (
             f"No clicks since {to_datetime(began * MINUTE):%Y-%m-%d %H:%M} UTC; "
-            f"{due:,.0f} or more sessions usually start in that time"
+            f"{state['overdue']:,.0f} or more sessions usually start in that time"
         )
         self._add(Incident.opened("silence", site, began, tables, summary=summary))
 
@@ -171,13 +173,13 @@ class Book:
         self.revision += 1
 
 
-def _is_diffuse(found: list[Change]) -> bool:
+def _is_diffuse(found: list[Change], page_alarmed: bool) -> bool:
     """Whether no page or two stand out from the rest."""
     by_page: dict[int, float] = {}
     for change in found:
         by_page[change.source] = max(by_page.get(change.source, 0), change.score)
     first, _, third, *_ = [*sorted(by_page.values(), reverse=True), 0, 0, 0]
-    return first < max(ALARM * 2 / 3, 2 * third)
+    return first < (2 * third if page_alarmed else max(ALARM, 3 * third))
 
 
 def _separate(pages: Records, runs: Records, shifts: list[Incident]) -> Records:
@@ -187,7 +189,8 @@ def _separate(pages: Records, runs: Records, shifts: list[Incident]) -> Records:
     fell[:, FIRST_RISE:] = rose[:, :FIRST_RISE] = False
     claimed = [page for shift in shifts if shift.lead for page in shift.pages]
     late = runs["start"] >= max(shift.started for shift in shifts) + SEPARATE_MINUTES
-    return np.asarray((fell | rose) & late & ~np.isin(pages, claimed)[:, None])
+    strong = runs["score"] >= 2 * ALARM
+    return np.asarray((fell | rose) & strong & late & ~np.isin(pages, claimed)[:, None])
 
 
 def _same_change(one: Incident, other: Incident) -> bool:

@@ -119,6 +119,21 @@ def changes(
     return [Change(*row) for row in zip(*(c[order].tolist() for c in columns), strict=True)]
 
 
+def origin(page: int, found: Sequence[Change]) -> int:
+    """The page whose change explains that of `page`, which is most often that page itself.
+
+    Visitors who are sent to the wrong page behave oddly there, but the fault is where they were.
+    """
+    own = [change for change in found if change.source == page]
+    loops = {change.target for change in own if change.after > 2 * change.before}
+    for change in found:
+        extra = change.count - change.before * change.total
+        diverted = own and change.after > 1.5 * change.before and extra >= own[0].total / 6
+        if change.target == page and diverted and change.source not in {page, *loops}:
+            return change.source
+    return page
+
+
 def describe(found: Sequence[Change], names: Sequence[str]) -> tuple[Evidence, ...]:
     return tuple(change.evidence(names) for change in found[:MAX_EVIDENCE])
 

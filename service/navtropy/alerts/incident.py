@@ -7,7 +7,15 @@ import numpy as np
 import xxhash
 from pydantic import BaseModel
 
-from navtropy.alerts.evidence import Change, Decisions, changes, describe, headline, link_key
+from navtropy.alerts.evidence import (
+    Change,
+    Decisions,
+    changes,
+    describe,
+    headline,
+    link_key,
+    origin,
+)
 from navtropy.alerts.models import Alert, Kind
 from navtropy.alerts.pulse import MORE
 from navtropy.alerts.tables import Tables
@@ -74,6 +82,7 @@ class Incident(BaseModel):
         """Take these changes as evidence, but for those on the pages of `others`."""
         found = [change for change in found if change.source not in others]
         if self.alert.kind == "transition":
+            self.pages.insert(0, origin(self.pages[0], found))
             found.sort(key=lambda change: change.source != self.pages[0])
             if not found or found[0].source != self.pages[0]:
                 return

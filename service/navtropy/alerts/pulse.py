@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from navtropy.alerts.baseline import MAX_SURPRISAL, Usual, surprisal
-from navtropy.alerts.runs import SESSION_GAP
+from navtropy.alerts.runs import MIN_MINUTES, SESSION_GAP, UNSETTLED
 from navtropy.arrays import Records, kernel
 from navtropy.counts.layout import Graph
 from navtropy.counts.minutes import EARLY_STEPS, Log
@@ -23,6 +23,8 @@ GAP_SESSIONS = 10
 """A pause in which so many sessions were due is a gap, after which clicks are not trusted
 for `SETTLE_MINUTES`: the ones that are missing make the next ones look like odd moves."""
 SETTLE_MINUTES = 5
+QUICK_MINUTES, SLOW_MINUTES = 2, 15
+JUMP = 1.6
 SILENCE_SESSIONS = 40
 SILENCE_MINUTES = 10
 
@@ -34,6 +36,7 @@ SITE = np.dtype(
         ("last_click", "i8"),
         ("last_point", "i8"),
         ("trusted_from", "i8"),  # Runs that started earlier are void.
+        ("overdue", "f8"),  # Sessions that should have started since the last click.
         # Since the last point.
         ("transitions", "f8"),
         ("clicks", "f8"),
@@ -41,11 +44,15 @@ SITE = np.dtype(
         ("scored", "f8"),
         ("surprisal", "f8"),
         # In the minute being closed.
+        ("new_sessions", "f8"),
         ("new_scored", "f8"),
         ("new_surprisal", "f8"),
         # Fading sums over about `RECENT_CHOICES`.
         ("recent_scored", "f8"),
         ("recent_surprisal", "f8"),
+        # Sessions a minute, fading over `QUICK_MINUTES` and `SLOW_MINUTES`.
+        ("quick_rate", "f8"),
+        ("slow_rate", "f8"),
         # What is expected this hour; zeros if unknown.
         ("session_rate", "f8"),
         ("band", "f8", 2),
@@ -59,6 +66,7 @@ SITE = np.dtype(
         ("known", "?"),
         ("alarm", "?"),  # A run has scored enough since the last review.
         ("shifted", "?"),  # It has an open alert, so an alarm can wait for a regular review.
+        ("unsettled", "?"),  # Its traffic has just jumped or dropped.
         ("silent", "?"),
         ("fell_silent", "?"),  # Since the last review.
     ]
@@ -83,13 +91,16 @@ def take_pulse(sites: Records, usual: Usual, graph: Graph, log: Log) -> bool:
                 site["known"], site["born"], site["last_point"] = True, minute, minute
             elif (minute - site["last_click"] - 1) * site["session_rate"] >= GAP_SESSIONS:
                 site["trusted_from"] = max(site["trusted_from"], minute + SETTLE_MINUTES)
-            site["last_click"], site["silent"] = minute, False
-            site["new_scored"] = site["new_surprisal"] = 0
+            idle = max(minute - max(site["last_click"], site["born"]), 0)
+            site["quick_rate"] *= (1 - 1 / QUICK_MINUTES) ** idle
+            site["slow_rate"] *= (1 - 1 / SLOW_MINUTES) ** idle
+            site["last_click"], site["silent"], site["overdue"] = minute, False, 0
+            site["new_sessions"] = site["new_scored"] = site["new_surprisal"] = 0
             active[count] = number
             count += 1
         site["clicks"] += row["transitions"]
         if source == outside:
-            site["sessions"] += row["transitions"]
+            site["new_sessions"] += row["transitions"]
         elif row["early"] and pages[outside]["early_in"] >= MIN_BASELINE:
             site["new_scored"] += row["early"]
             site["new_surprisal"] += row["early"] * surprisal(
@@ -102,6 +113,13 @@ def take_pulse(sites: Records, usual: Usual, graph: Graph, log: Log) -> bool:
     alarm = False
     for number in active[:count]:
         site = sites[number]
+        site["sessions"] += site["new_sessions"]
+        site["quick_rate"] += site["new_sessions"] / QUICK_MINUTES
+        site["slow_rate"] += site["new_sessions"] / SLOW_MINUTES
+        low = min(site["quick_rate"], site["slow_rate"])
+        high = max(site["quick_rate"], site["slow_rate"])
+        site["unsettled"] = high > JUMP * low and high - low > 2 * math.sqrt(site["slow_rate"])
+
         scored, bits = site["new_scored"], site["new_surprisal"]
         site["scored"] += scored
         site["surprisal"] += bits
@@ -117,8 +135,11 @@ def take_pulse(sites: Records, usual: Usual, graph: Graph, log: Log) -> bool:
             site["drift_excess"][way] += (bits - bound * scored) * (1 if way == MORE else -1)
             site["drift_score"][way] = 0
             floor = DRIFT_FLOOR * max(bound, 2) * site["drift_scored"][way]
+            floor *= UNSETTLED if site["unsettled"] else 1
             if bound == 0 or site["drift_excess"][way] <= floor or minute < site["trusted_from"]:
                 site["drift_scored"][way] = 0
+                continue
+            if minute + 1 - site["drift_start"][way] < MIN_MINUTES:
                 continue
             # Discount the most that one visitor could have added.
             sessions = 1 + (minute - site["drift_start"][way]) // SESSION_GAP
@@ -157,7 +178,7 @@ def plot(sites: Records, recent: Recent, log: Log) -> bool:
             site["scored"] = site["surprisal"] = 0
             site["last_point"] = end
         quiet = cursor["minute"] - site["last_click"]
-        due = quiet * site["session_rate"]
-        if quiet >= SILENCE_MINUTES and due >= SILENCE_SESSIONS and not site["silent"]:
+        site["overdue"] += min(quiet, POINT_MINUTES) * site["session_rate"]
+        if quiet >= SILENCE_MINUTES and site["overdue"] >= SILENCE_SESSIONS and not site["silent"]:
             silence = site["silent"] = site["fell_silent"] = True
     return silence

@@ -7,7 +7,7 @@ import numpy as np
 from navtropy.alerts.baseline import LAG, Baseline, Skipped, Usual
 from navtropy.alerts.habits import HABIT, WEEK_HOURS, expect, learn_habits
 from navtropy.alerts.pulse import SITE, plot, take_pulse
-from navtropy.alerts.runs import Posts, extend_runs
+from navtropy.alerts.runs import Posts, admit_rises, count_visits, extend_runs
 from navtropy.arrays import Ids, Records, kernel
 from navtropy.config.alerts import AlertSettings
 from navtropy.counts.buckets import POINT, ROW, Buckets, Hour, rows_between, with_links
@@ -37,7 +37,10 @@ def _scan(
         slide(recent, graph.sources, counted_sites, counted_links)
         if at == len(links) and cursor["minute"] >= until:
             return at, False
-        extend_runs(posts, usual, graph, log, sites)
+        rows = log.rows[cursor["first"] : cursor["rows"]]
+        visited = count_visits(posts, graph, rows, cursor["minute"])
+        admit_rises(posts, usual, graph, rows)
+        extend_runs(posts, visited, usual, graph, log, sites)
         alarm = take_pulse(sites, usual, graph, log)
         silence = plot(sites, recent, log)
         cursor["minute"] += 1

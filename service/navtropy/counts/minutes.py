@@ -11,7 +11,7 @@ from navtropy.times import MINUTE
 CHOICE_STEPS = 40
 EARLY_STEPS = 10
 CHOICES_PER_PAGE = CHOICE_STEPS // MAX_ORDER
-"""The most choices that one session can make on one page."""
+"""About the most choices that one session can make on one page."""
 
 CURSOR = np.dtype(
     [
@@ -41,9 +41,9 @@ def tally(
 
     Returns where it stopped, and the sites and links of those that it counted.
 
-    A transition is also a *choice* if it follows a link for the first time in its session, from a
-    page that was not among the session's last few, within its first `CHOICE_STEPS` clicks. So
-    reloading, going back and forth, and crawling add next to no choices.
+    A transition is also a *choice* if it follows a link for the first time in its session, within
+    its first `CHOICE_STEPS` clicks, and not from a page that it left and came back to in the last
+    few. So reloading, going back and forth, and crawling add next to no choices.
     """
     cursor, rows, row_of = log.cursor[0], log.rows, log.row_of
     end, limit = start, (cursor["minute"] + 1) * MINUTE
@@ -66,8 +66,11 @@ def tally(
             size += 1
         choice = (transition["flags"] & FIRST_LINK != 0) & (transition["step"] <= CHOICE_STEPS)
         choice &= (transition["step"] > 0) & (transition["target"] != outside[transition["site"]])
+        been_away = False
         for back in range(MAX_ORDER - 1):
-            choice &= transition["before"][back] != transition["source"]
+            same = transition["before"][back] == transition["source"]
+            choice &= not (same & been_away)
+            been_away |= not same
         row = rows[row_of[link]]
         row["transitions"] += 1
         row["choices"] += choice

@@ -1,0 +1,64 @@
+"""Alerts, the chart of recent entropy, and any two periods compared."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import AfterValidator
+
+from navtropy.alerts.models import Alert, Comparison, Point
+from navtropy.outputs.api.context import SiteName, Watched
+from navtropy.times import from_datetime
+
+
+def _in_utc(moment: datetime) -> datetime:
+    """A time without an offset is UTC."""
+    if not 1 < moment.year < 9999:
+        raise ValueError("the year is out of range")
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Time = Annotated[datetime, AfterValidator(_in_utc)]
+
+router = APIRouter(tags=["alerts"])
+
+
+@router.get("/alerts")
+def alerts(watch: Watched, site: str | None = None, active: bool | None = None) -> list[Alert]:
+    """Newest first. Alerts on a source concern every site, and are listed with each."""
+    found = [
+        alert
+        for alert in watch.alerts
+        if (site is None or alert.site in (site, None)) and active in (None, alert.ended is None)
+    ]
+    return sorted(found, key=lambda alert: alert.started, reverse=True)
+
+
+@router.get("/sites/{site}/series")
+def series(
+    site: SiteName,
+    watch: Watched,
+    start: Time | None = None,
+    end: Time | None = None,
+    limit: Annotated[int, Query(ge=1, le=5000)] = 500,
+) -> list[Point]:
+    """Recent entropy with its band: every 5 minutes for a day, and hourly for three weeks."""
+    times = from_datetime(start) if start else 0, from_datetime(end) if end else watch.clock
+    return watch.series(site, *times, limit)
+
+
+@router.get("/sites/{site}/compare")
+def compare(
+    site: SiteName,
+    watch: Watched,
+    before_start: Time,
+    before_end: Time,
+    after_start: Time,
+    after_end: Time | None = None,
+) -> Comparison:
+    """The links whose share differs between two periods, by the same evidence as an alert."""
+    before = from_datetime(before_start), from_datetime(before_end)
+    after = from_datetime(after_start), from_datetime(after_end) if after_end else watch.clock
+    if before[0] >= before[1] or after[0] >= after[1]:
+        raise HTTPException(422, "each period must start before it ends")
+    return watch.compare(site, before, after)
