@@ -112,6 +112,7 @@ def test_a_gzip_file_that_expands_hugely(file, filler, dropped):
         (b"user,page,ts\nu1,/a,45244.92593\n", "spreadsheet"),
         (b"wer,wo,wann\nu1,/a,1\n", "'wer', 'wo', 'wann'.*input.fields"),
         (b"u1,/a,1700000000\n", "header row"),
+        (b"user,page,ts\n1.23E+15,/a,1700000000\n", "format the column as text"),
         (EVENT.replace(b"user", b"who"), "'who'.*input.fields.user"),
         (EVENT.replace(b"ts", b"when"), "input.fields.time"),
         (EVENT.replace(b"1700000000", b"4700000000"), "five years"),
@@ -138,7 +139,7 @@ def test_a_missing_file_or_a_folder(tmp_path):
 )
 def test_check_shows_the_format_fields_drops_and_pages(file, capsys, name, shown):
     data = FORMATS[name].write([(START, 1, "/[bold]cart")]) + b"torn \x1b[2J line\n"
-    check.run(file(data), InputSettings())
+    check.check(file(data))
     output = capsys.readouterr().out
     for part in (shown, "2023-11-14T22:13:20", "/[bold]cart", "malformed", "torn %1B[2J line"):
         assert part in output
@@ -147,7 +148,7 @@ def test_check_shows_the_format_fields_drops_and_pages(file, capsys, name, shown
 def test_check_suggests_a_rule_that_works(file, capsys):
     urls = [f"/shop/{n}/tag.s/t{n}" for n in range(300)] + [f"/item/p{n}" for n in range(120)] * 9
     path = file("\n".join(map(request, urls)).encode())
-    check.run(path, InputSettings())
+    check.check(path)
     output = capsys.readouterr().out
     rules = tomllib.loads(output[output.index("[[input.rules]]") :])["input"]["rules"]
     assert len({click.page for click in whole(path, rules=rules)[0]}) == 121
@@ -155,5 +156,5 @@ def test_check_suggests_a_rule_that_works(file, capsys):
 
 def test_check_fails_without_a_click(file, capsys):
     with pytest.raises(NavtropyError, match="dropped as bot"):
-        check.run(file(request(agent="curl/8").encode()), InputSettings())
+        check.check(file(request(agent="curl/8").encode()))
     assert "input.keep_bots" in capsys.readouterr().out

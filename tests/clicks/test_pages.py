@@ -80,7 +80,7 @@ def test_secrets_in_paths():
     ("page", "spellings"),
     [
         ("/a/b", ["//a///b", "/a/./b", "/x/../a/b", "/../a/b", "/%61/b", "/a/b;jsessionid=1F"]),
-        ("/café", ["/café", "/caf%C3%A9", "/caf%c3%a9", r"/caf\xc3\xa9"]),
+        ("/café", ["/café", "/caf%C3%A9", "/caf%c3%a9", "/cafe%CC%81", r"/caf\xc3\xa9"]),
         ("/a%2Fb", ["/a%2fb", "/a%2Fb"]),
         ("/", ["/?x", "/#x", "/.", "/a/..", "HTTPS://shop.example:443", "http://shop.example?a/b"]),
         ("/a%0A%1B", ["/a%0a%1b", r"/a\n\x1b"]),

@@ -139,9 +139,9 @@ def test_a_row_whose_cells_have_shifted_is_refused(row):
 
 
 def test_null_is_not_a_user():
-    rows = [f"{user},/a,1700000000" for user in ("NULL", "\\N", "", "Nina")]
+    rows = [f"{user},/a,1700000000" for user in ("NULL", "\\N", "", "n/a", "#N/A", "Nina", "42.0")]
     clicks, dropped = read("user,page,ts", *rows)
-    assert ([click.user for click in clicks], dropped) == (["Nina"], {"no_user": 3})
+    assert ([click.user for click in clicks], dropped) == (["Nina", "42"], {"no_user": 5})
 
 
 def test_an_event_ignores_every_other_key():
@@ -167,6 +167,13 @@ def test_mapped_fields_may_be_nested():
     assert read(json.dumps(event), fields=fields)[0] == [
         Click(START * SECOND, "default", "u1", "/a")
     ]
+
+
+def test_the_request_line_gives_the_page_unless_another_field_is_chosen():
+    line = json.dumps({"ip": "::1", "time": START, "request": "GET /a HTTP/2", "uri": "/b"})
+    assert read(line)[0][0].page == "/a"
+    assert read(line, fields={"page": "uri"})[0][0].page == "/b"
+    assert read(line.replace("GET /a HTTP/2", "/c").replace("uri", "x"))[0][0].page == "/c"
 
 
 def test_deep_nesting_is_refused():

@@ -68,6 +68,11 @@ def unreadable(reading: Reading, settings: InputSettings) -> str:
                 f"has times such as {printable(time[:40])!r} that cannot be read without a guess:"
                 ' give their spelling in input.time_format, as in "%d/%m/%Y %H:%M:%S"'
             )
+    if drop == Drop.NO_USER and (user := records[Field.USER][rows[:1]].tolist()[0]):
+        return (
+            f"has users such as {printable(user[:40])}, which a spreadsheet has spoiled:"
+            " format the column as text and export it again"
+        )
     if field := _FIELDS.get(drop):
         return (
             f"has no {field} under any of the usual names{_keys(line)}:"
@@ -83,12 +88,13 @@ def _malformed(first_lines: list[bytes], line: bytes, settings: InputSettings) -
         for header in split_names(candidate):
             if all(re.fullmatch(r"[^\W\d][\w ().-]*|", name) for name in header.columns):
                 return (
-                    f"has the columns {header.columns[:12]}, which are not the usual names:"
+                    f"has the columns {header.columns[:12]} without a known time and page:"
                     " set input.fields.time, .user and .page to the columns that hold them"
                 )
     return (
-        f"is in no known format; its lines look like {outline(line)} For an access log, paste the"
-        " server's format into input.log_format; a table needs a header row such as user,page,ts"
+        f"is in no known format; its lines look like {outline(line)!r}. For an access log,"
+        " paste the server's format into input.log_format; a table needs a header row such as"
+        " user,page,ts"
     )
 
 

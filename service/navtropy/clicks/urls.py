@@ -1,6 +1,7 @@
 """From a URL to the name of its page."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
@@ -50,7 +51,7 @@ _SWITCH = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
 
 def printable(raw: bytes) -> str:
     """Text that is safe to show: control characters and stray bytes are percent-encoded."""
-    text = raw.decode(errors="surrogateescape")
+    text = unicodedata.normalize("NFC", raw.decode(errors="surrogateescape"))
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else quote(c, errors="surrogateescape") for c in text)

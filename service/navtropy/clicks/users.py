@@ -1,5 +1,7 @@
 """Who the user of each record is."""
 
+import re
+
 import numpy as np
 
 from navtropy.arrays import Ints, Mask
@@ -9,8 +11,10 @@ from navtropy.clicks.sites import SiteColumn
 from navtropy.config.input import InputSettings
 from navtropy.formats.fields import Field
 from navtropy.formats.parser import Records
-from navtropy.formats.texts import Texts
+from navtropy.formats.texts import DOT, Texts
 
+_WHOLE_NUMBER = re.compile(rb"(\d+)\.0")
+_SPOILED = re.compile(rb"\d\.\d+E\+\d\d|#N/A|#[A-Z/0]+[!?]")
 _NOT_ASCII = bytes(range(128, 256))
 
 
@@ -39,6 +43,9 @@ class Users:
                 chosen = chosen.otherwise(self._cookies(records[Field.COOKIES][rows], self._cookie))
             ids, addressed = chosen.otherwise(ids), addressed & ~chosen.present
 
+        floats = (ids.byte(1) == DOT) | (ids.data.take(ids.ends - 2, mode="clip") == DOT)
+        ids = ids.rewritten((floats | (ids.byte(0) == ord("#"))) & ids.present, _as_meant)
+
         places = np.flatnonzero(addressed)
         addresses = records[Field.ADDRESS][rows[places]]
         if len(places):
@@ -55,6 +62,13 @@ class Users:
         for space in ("+", "%20", "%2520"):
             values = values.otherwise(headers.parameter(space + name, b";"))
         return values
+
+
+def _as_meant(text: bytes) -> bytes:
+    """A data frame writes 42 as `42.0`. A spreadsheet's `1.2E+15` or `#N/A` is many users."""
+    if number := _WHOLE_NUMBER.fullmatch(text):
+        return number[1]
+    return b"" if _SPOILED.fullmatch(text) else text
 
 
 def _valid(text: bytes) -> bytes:

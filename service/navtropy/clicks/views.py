@@ -10,6 +10,7 @@ from navtropy.config.input import InputSettings
 from navtropy.formats import parser
 from navtropy.formats.fields import FOLD, Field
 
+_SHOWN = (b"200", b"304", b"")
 _PREFETCH = re.compile(rb"(?i)prefetch|prerender|preview|^1$")
 
 
@@ -24,10 +25,12 @@ class Views:
         self._more_bots = [re.compile(pattern) for pattern in settings.ignore_agents]
         events = {b"", *(name.encode().translate(FOLD) for name in settings.page_events)}
         self.by_method = Verdicts(lambda text: Drop.METHOD * (text.upper() not in (b"GET", b"")))
-        self.by_status = Verdicts(lambda text: Drop.STATUS * (text not in (b"200", b"304", b"")))
+        self.by_status = Verdicts(
+            lambda text: Drop.STATUS * (text.removesuffix(b".0") not in _SHOWN)
+        )
         self.by_purpose = Verdicts(lambda text: Drop.PREFETCH * bool(_PREFETCH.search(text)))
         self.by_event = Verdicts(
-            lambda text: Drop.OTHER_EVENT * (text.translate(FOLD) not in events)
+            lambda text: Drop.OTHER_EVENT * (text.strip().translate(FOLD) not in events)
         )
         self.by_agent = Verdicts(self._judge_agent)
 

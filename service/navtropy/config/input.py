@@ -94,6 +94,8 @@ class InputSettings(Section):
         return {
             **self.model_dump(mode="json", include=naming),
             **{name: sorted(set(getattr(self, name))) for name in sets},
+            # Proxies come and go, but to trust the first changes who everyone is.
+            "trusted_proxies": bool(self.trusted_proxies),
             "fields": {
                 name: source
                 for name, source in self.fields.items()

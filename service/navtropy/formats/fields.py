@@ -65,7 +65,7 @@ _NAMES = {
         request.host ClientRequestHost RequestHost x-host-header cs-host cs(Host) host http_host
         vhost server_name page_urlhost domain""",
     Field.USER: """
-        anonymous_id domain_userid user_pseudo_id visitor_id distinct_id client_id user_id user.id
+        anonymous_id domain_userid user_pseudo_id user_id user.id visitor_id distinct_id client_id
         uid visitor customer_id username network_userid session_id""",
     Field.ADDRESS: """
         request.client_ip request.remote_ip request.remote_addr ClientHost c-ip remote_addr

@@ -15,6 +15,7 @@ from navtropy.formats.texts import (
     Bytes,
     as_array,
     byte_set,
+    wide,
 )
 
 MAX_DEPTH = 64
@@ -65,7 +66,7 @@ def _scan(
 ) -> None:  # fmt: skip
     """Check each line's structure and note its known keys. Every loop stops at the newline."""
     for row in rows:
-        at, end = np.int64(starts[row]), ends[row]
+        at, end = wide(starts[row]), ends[row]
         if data[at] != _OPEN:
             # Docker Compose and syslog write `name | ` or `name: ` first.
             while data[np.uint64(at)] != _OPEN and not _STRING_END[data[np.uint64(at)]]:
@@ -140,11 +141,11 @@ def _scan(
                 if word != _TRUE and word != _FALSE and word != _NULL:
                     break
 
-            slot = np.int64(path % np.uint64(_SLOTS))
+            slot = wide(path % np.uint64(_SLOTS))
             while paths[slot] and paths[slot] != path:
                 slot = (slot + 1) % _SLOTS
             if paths[slot]:
-                field, rank = np.int64(meanings[slot, 0]), meanings[slot, 1]
+                field, rank = wide(meanings[slot, 0]), meanings[slot, 1]
                 if rank == OWN:
                     own |= 1 << field
                 best = ranks[field] if filled >> field & 1 else UNRANKED

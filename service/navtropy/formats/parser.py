@@ -21,7 +21,7 @@ from navtropy.formats.texts import Texts
 from navtropy.formats.timestamps import NO_TIME, read_times
 
 _NO_RECORD = re.compile(rb'#|[\s,;|"\x1a]*$|"?sep=.\W*$')
-_FIRST_WINDOW = 16
+_FIRST_WINDOW, _LARGEST_WINDOW = 16, 1 << 16
 
 
 @dataclass
@@ -71,14 +71,14 @@ class Parser:
         count = len(spans.lines)
         records = Records(spans, np.empty(count, np.int64), np.ones(count, np.bool_))
         # What follows a new header is scanned again. Windows that start small keep that linear.
-        start, size = 0, count
+        start, size = 0, _LARGEST_WINDOW
         while start < count:
             window = slice(start, min(start + size, count))
             self._scan(records, window)
             start = self._follow_headers(records, window)
-            size = size * 4 if start == window.stop else _FIRST_WINDOW
+            size = min(size * 4, _LARGEST_WINDOW) if start == window.stop else _FIRST_WINDOW
             spans.forget(slice(start, window.stop))
-        values.finish(spans)
+        values.finish(spans, "page" in self._syntaxes.settings.fields)
         return records
 
     def _scan(self, records: Records, window: slice) -> None:

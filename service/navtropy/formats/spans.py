@@ -11,7 +11,7 @@ import numpy as np
 
 from navtropy.arrays import Ids, Ints, kernel
 from navtropy.formats.fields import Field
-from navtropy.formats.texts import DASH, Bytes, Texts, as_array
+from navtropy.formats.texts import DASH, Bytes, Texts, as_array, wide
 
 FIELDS = len(Field)
 UNRANKED = 255
@@ -68,7 +68,7 @@ class Scanner(Protocol):
 def _trim(data: Bytes, starts: Ids, ends: Ids) -> int:
     count, following = 0, 0
     for row in range(len(ends)):
-        start, end = following, np.int64(ends[row])
+        start, end = following, wide(ends[row])
         following = end + 1
         if data[start] == 0xEF and data[start + 1] == 0xBB and data[start + 2] == 0xBF:
             start += 3

@@ -10,13 +10,13 @@ import numpy as np
 from navtropy.arrays import Ids, Ints, kernel
 from navtropy.formats.fields import OWN, Field, Meaning, Vocabulary
 from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, is_value
-from navtropy.formats.texts import BACKSLASH, QUOTE, SPACE, Bytes
+from navtropy.formats.texts import BACKSLASH, QUOTE, SPACE, Bytes, wide
 
 MAX_HEADER = 16_384
 W3C, SNOWPLOW = "W3C extended log", "Snowplow enriched events"
 
 _TAB, _OPEN = b"\t{"
-_NULLS = tuple(int.from_bytes(word) for word in (b"NULL", b"null", b"\\N", b"NaN", b"None", b"NA"))
+_NULLS = tuple(map(int.from_bytes, rb"NULL null \N NaN nan None NA N/A n/a".split()))
 _DELIMITERS = {",": "CSV", "\t": "TSV", ";": "CSV", "|": "CSV"}
 _TIME_WORD = re.compile(rb"time|date|ts|_at|msec")
 _SNOWPLOW_COLUMNS = {
@@ -88,7 +88,7 @@ def _scan(
     """Read rows that have a cell for each column. A `raw` row has no quoting, and may run on."""
     also = _TAB if delimiter == SPACE else delimiter
     for row in rows:
-        at, end = np.int64(starts[row]), ends[row]
+        at, end = wide(starts[row]), ends[row]
         filled, escape = 0, 0
         whole = data[at] != _OPEN
         for column in range(len(meanings)):
@@ -118,7 +118,7 @@ def _scan(
                 last = at
             at += 1
 
-            field, rank = np.int64(meanings[column, 0]), meanings[column, 1]
+            field, rank = wide(meanings[column, 0]), meanings[column, 1]
             if field < 0 or rank >= (ranks[field] if filled >> field & 1 else UNRANKED):
                 continue
             while last > first and data[last - 1] == SPACE:

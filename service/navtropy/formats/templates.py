@@ -9,7 +9,17 @@ import numpy as np
 from navtropy.arrays import Ids, Ints, kernel
 from navtropy.formats.fields import Meaning
 from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, is_value
-from navtropy.formats.texts import BACKSLASH, COLON, COMMA, DASH, QUOTE, SPACE, Bytes, as_array
+from navtropy.formats.texts import (
+    BACKSLASH,
+    COLON,
+    COMMA,
+    DASH,
+    QUOTE,
+    SPACE,
+    Bytes,
+    as_array,
+    wide,
+)
 
 
 class Shape(IntEnum):
@@ -68,10 +78,10 @@ def _scan(
     rows: Ints, text: Bytes, steps: Ids, required: int, kind: int, ranks: Ids,
 ) -> None:  # fmt: skip
     for row in rows:
-        read, end = np.int64(starts[row]), np.int64(ends[row])
+        read, end = wide(starts[row]), wide(ends[row])
         filled, escape, done = 0, 0, 0
         for step in range(len(steps)):
-            at, place, fixed = read, np.int64(steps[step, 0]), steps[step, 1]
+            at, place, fixed = read, wide(steps[step, 0]), steps[step, 1]
             while place < fixed and at < end and data[np.uint64(at)] == text[np.uint64(place)]:
                 at, place = at + 1, place + 1
             if place < fixed:
@@ -112,7 +122,7 @@ def _scan(
                 while last > first and data[last] != COLON:
                     last -= 1
 
-            field, rank = np.int64(steps[step, 6]), steps[step, 7]
+            field, rank = wide(steps[step, 6]), steps[step, 7]
             if field < 0 or rank >= (ranks[field] if filled >> field & 1 else UNRANKED):
                 continue
             if is_value(field, last - first, data[first]):

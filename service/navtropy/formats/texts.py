@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,9 @@ from navtropy.arrays import Ids, Ints, Mask, kernel
 Bytes = NDArray[np.uint8]
 
 SPACE, QUOTE, BACKSLASH, COLON, COMMA, DASH, DOT, SLASH, EQUALS = b' "\\:,-./='
+
+wide = cast(Callable[[Any], int], np.int64)
+"""In a kernel `int` keeps a number's width, and `np.int64` is no `int` to a type checker."""
 
 
 def as_array(data: bytes) -> Bytes:
@@ -116,7 +120,7 @@ class Texts:
 @kernel
 def _find(data: Bytes, starts: Ids, ends: Ids, stops: Mask, found: Ids) -> None:
     for row in range(len(starts)):
-        at, end = np.int64(starts[row]), ends[row]
+        at, end = wide(starts[row]), ends[row]
         while at < end and not stops[data[np.uint64(at)]]:
             at += 1
         found[row] = at
@@ -135,7 +139,7 @@ def _parameter(
     data: Bytes, starts: Ids, ends: Ids, name: Bytes, separators: Mask, firsts: Ids, lasts: Ids
 ) -> None:
     for row in range(len(starts)):
-        at, end = np.int64(starts[row]), ends[row]
+        at, end = wide(starts[row]), ends[row]
         while at < end:
             start, same = at, 0
             while at < end and same < len(name) and data[at] == name[same]:

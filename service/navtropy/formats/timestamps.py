@@ -7,7 +7,7 @@ import numpy as np
 
 from navtropy.arrays import Ids, Ints, Mask, kernel
 from navtropy.config.input import InputSettings
-from navtropy.formats.texts import COLON, COMMA, DASH, DOT, SLASH, SPACE, Bytes, Texts
+from navtropy.formats.texts import COLON, COMMA, DASH, DOT, SLASH, SPACE, Bytes, Texts, wide
 from navtropy.times import DAY, HOUR, MINUTE, SECOND, from_datetime, to_datetime
 
 NO_TIME = -1
@@ -74,7 +74,7 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
         return value, place
 
     for row in range(len(starts)):
-        start, end = np.int64(starts[row]), np.int64(ends[row])
+        start, end = wide(starts[row]), wide(ends[row])
         times[row] = NO_TIME
         number, at = digits(start, end, 19)
         if number < 0:
@@ -110,7 +110,7 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
             day, at = digits(at + 1, end, 2)
         elif at + 4 < end and data[at + 4] == mark:  # 02/Jan/2027
             day, month = number, 0
-            name = np.int64(data[at + 1]) << 16 | np.int64(data[at + 2]) << 8 | data[at + 3]
+            name = wide(data[at + 1]) << 16 | wide(data[at + 2]) << 8 | data[at + 3]
             for index in range(12):
                 if _MONTHS[index] == name | 0x202020:
                     month = index + 1

@@ -5,7 +5,7 @@ import numpy as np
 from navtropy.arrays import Ids, kernel
 from navtropy.formats.fields import Field
 from navtropy.formats.spans import FIELDS, Spans
-from navtropy.formats.texts import BACKSLASH, QUOTE, SPACE, Bytes
+from navtropy.formats.texts import BACKSLASH, QUOTE, SLASH, SPACE, Bytes, wide
 
 _REQUEST, _METHOD, _PAGE = int(Field.REQUEST), int(Field.METHOD), int(Field.PAGE)
 _PROTOCOL = int.from_bytes(b" HTTP/")
@@ -14,12 +14,12 @@ _HEX = np.array([b"0123456789abcdef".find(byte) for byte in bytes(range(256)).lo
 _ESCAPED = np.frombuffer(bytes.maketrans(b"bfnrtv", b"\b\f\n\r\t\v"), np.uint8)
 
 
-def finish(spans: Spans) -> None:
+def finish(spans: Spans, page_is_chosen: bool) -> None:
     """This rewrites the lines in place: no value is longer than its escaped form."""
     if spans.escapes.any():
         _unescape(spans.lines.data, spans.bounds, spans.escapes)
     if spans[Field.REQUEST].ends.any():
-        _split_requests(spans.lines.data, spans.bounds)
+        _split_requests(spans.lines.data, spans.bounds, page_is_chosen)
 
 
 @kernel
@@ -36,12 +36,12 @@ def _unescape(data: Bytes, bounds: Ids, escapes: Bytes) -> None:
     for row in range(len(escapes)):
         escape = escapes[row]
         for field in range(FIELDS if escape else 0):
-            at, end = np.int64(bounds[0, field, row]), np.int64(bounds[1, field, row])
+            at, end = wide(bounds[0, field, row]), wide(bounds[1, field, row])
             if at == end or data[at - 1] != QUOTE:
                 continue
             to = at
             while at < end:
-                code, size = np.int64(data[at]), 1
+                code, size = wide(data[at]), 1
                 if code == escape and at + 1 < end:
                     letter = data[at + 1]
                     size = 4 if letter == _X else 6 if letter == _U else 2
@@ -62,18 +62,21 @@ def _unescape(data: Bytes, bounds: Ids, escapes: Bytes) -> None:
 
 
 @kernel
-def _split_requests(data: Bytes, bounds: Ids) -> None:
+def _split_requests(data: Bytes, bounds: Ids, page_is_chosen: bool) -> None:
     """`GET /a b HTTP/1.1`: the protocol may be missing, and old servers log spaces as they came."""
     for row in range(bounds.shape[2]):
-        start, end = np.int64(bounds[0, _REQUEST, row]), np.int64(bounds[1, _REQUEST, row])
+        start, end = wide(bounds[0, _REQUEST, row]), wide(bounds[1, _REQUEST, row])
         at = start
         while at < end and data[np.uint64(at)] != SPACE:
             at += 1
-        if start == end or (at == end and bounds[1, _METHOD, row]):
-            if not bounds[1, _PAGE, row]:  # Some JSON logs call the URL alone `request`.
+        # Some JSON logs call the URL alone `request`.
+        if start == end or (at == end and (bounds[1, _METHOD, row] or data[start] == SLASH)):
+            if not (page_is_chosen or bounds[1, _PAGE, row]):
                 bounds[0, _PAGE, row], bounds[1, _PAGE, row] = start, end
             continue
         bounds[0, _METHOD, row], bounds[1, _METHOD, row] = start, at
+        if page_is_chosen:
+            continue
         for size in range(9, 6, -1):
             word = 0
             for place in range(max(end - size, at), min(end - size + 6, end)):
