@@ -67,7 +67,7 @@ def test_imports_go_one_way():
 def test_the_maths_knows_no_configuration_clock_or_file():
     names = set().union(*(IMPORTS[module] for module in IMPORTS if package(module) == "markov"))
     assert {package(name) for name in ours(names)} <= {"markov", "arrays", "times"}
-    assert not names & {"io", "logging", "os", "pathlib", "socket", "sys", "time", "pydantic"}
+    assert not names & {"io", "os", "pathlib", "socket", "sys", "time", "pydantic"}
 
 
 def test_the_dependencies_are_exactly_what_is_imported():

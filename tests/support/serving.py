@@ -21,7 +21,7 @@ def edge_counts(text, site):
 
 
 class Served:
-    def __init__(self, folder, *sources, config=""):
+    def __init__(self, folder, *sources, config="", stdin=None):
         folder.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
         self.log = folder / "navtropy.out"
@@ -34,6 +34,7 @@ class Served:
             *("--listen", f"127.0.0.1:{self.port}", "--state", folder / "state"),
             *(f"--source={source}" for source in sources),
         ]
+        self._stdin = stdin
         self._running = contextlib.ExitStack()
 
     def __enter__(self):
@@ -45,7 +46,9 @@ class Served:
         self.client.close()
 
     def start(self):
-        self.process = self._running.enter_context(running(self._command, self.log))
+        self.process = self._running.enter_context(
+            running(self._command, self.log, stdin=self._stdin)
+        )
 
     def kill(self):
         self._running.close()

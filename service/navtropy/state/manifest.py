@@ -38,7 +38,7 @@ class Manifest:
         """Write the parts that are not held. They count for nothing until the manifest is saved."""
         digests, written = {}, set(held)
         for name, part in parts.items():
-            if part.digest in held:
+            if part.digest and part.digest in held:
                 digests[name] = part.digest
                 continue
             if part.digest and part.transient:
