@@ -1,8 +1,11 @@
 """Which requests are clicks, and of which page and site."""
 
 import json
+import os
 import random
 import string
+import subprocess
+import sys
 
 import pytest
 from pydantic import ValidationError
@@ -159,6 +162,12 @@ def test_every_example_on_the_crawler_list_is_a_bot():
     agents = [agent for entry in CRAWLER_USER_AGENTS_DATA for agent in entry["instances"]]
     assert len(agents) > 1000
     assert [agent for agent in agents if not is_bot(agent)] == []
+
+
+def test_the_crawler_list_loads_under_an_ascii_locale():
+    code = "from navtropy.clicks.agents import is_bot; assert is_bot('curl/8')"
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    subprocess.run([sys.executable, "-c", code], env=ascii_only, check=True)
 
 
 def test_sites():

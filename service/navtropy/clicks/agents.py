@@ -3,7 +3,10 @@
 import re
 from collections import defaultdict
 from functools import cache
+from importlib.metadata import distribution
 from urllib.parse import unquote, unquote_plus
+
+import orjson
 
 _JUDGED = 512
 """Only so much of an agent is searched, so that a long one costs no more."""
@@ -18,10 +21,11 @@ _SELF_DECLARED = re.compile(
 @cache
 def _listed() -> re.Pattern[str]:
     """The crawler list, grouped by first letter: `re` would try all 1,500 at every position."""
-    from crawleruseragents import CRAWLER_USER_AGENTS_DATA
-
+    # Importing the package would decode its list in the locale's encoding, and fail under ASCII.
+    package = distribution("crawler-user-agents")
+    listing = package.locate_file("crawleruseragents/crawler-user-agents.json").read_bytes()
     groups = defaultdict(list)
-    for entry in CRAWLER_USER_AGENTS_DATA:
+    for entry in orjson.loads(listing):
         pattern = entry["pattern"]
         split = 1 if pattern[:2].isalnum() and "|" not in pattern else 0
         groups[pattern[:split]].append(pattern[split:])

@@ -50,7 +50,7 @@ class Sites:
         self, records: parser.Records, rows: Ints, requests: Mask, configured: str | None
     ) -> SiteColumn:
         places = np.zeros(len(rows), np.int32)
-        names = np.array([unreserved(configured or DEFAULT_SITE)], object)
+        names = np.array([_of_name((configured or DEFAULT_SITE).encode())], object)
         sources: list[tuple[Texts, Memo, Callable[[bytes], str]]] = []
         if not configured:
             sources.append((_hosts(records, rows, requests), self._hosts, self._of_host))
