@@ -26,8 +26,7 @@ def scenario(now: int) -> Scenario:
         duration=365 * DAY,
         peak=now % DAY,
         episodes=(
-            Episode("wandering", now - 19 * HOUR, 80 * MINUTE),
-            Episode("surge", now - 7 * HOUR, 40 * MINUTE),
+            Episode("wandering", now - 17 * HOUR, 80 * MINUTE),
             Episode("broken-link", now - 15 * MINUTE, 17 * MINUTE),
         ),
     )

@@ -1,6 +1,5 @@
 """The paths through a page, and the search for a page by name."""
 
-from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query
@@ -9,6 +8,7 @@ from navtropy.analysis.results import Result
 from navtropy.markov import branches
 from navtropy.markov.rank import highest
 from navtropy.markov.tables import OUTSIDE_STATE
+from navtropy.outputs.api.alerts import Time
 from navtropy.outputs.api.context import Site, Watched
 from navtropy.outputs.api.model import Limit, Page
 from navtropy.times import from_datetime
@@ -39,8 +39,8 @@ def flow(
     site: Site,
     watch: Watched,
     page: Page,
-    start: datetime | None = None,
-    end: datetime | None = None,
+    start: Time | None = None,
+    end: Time | None = None,
     width: Annotated[int, Query(ge=1, le=50)] = 6,
 ) -> Flow:
     """Where a page's visitors came from and went: two steps over all time, or one in a period."""

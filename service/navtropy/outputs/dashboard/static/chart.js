@@ -60,7 +60,7 @@ function verticalScale(points) {
 }
 
 function timeTicks(start, end, width) {
-  const step = TICKS.find((size) => (end - start) / size <= width / 80) ?? (end - start) / 3;
+  const step = TICKS.find((size) => (end - start) / size <= width / 62) ?? (end - start) / 3;
   const offset = new Date(start).getTimezoneOffset() * MINUTE;
   const ticks = [];
   for (let local = Math.ceil((start - offset) / step) * step; local + offset <= end; local += step) {
@@ -130,7 +130,7 @@ function readout(picture, points, x, timeAt, width) {
 
 const describe = (point) => [
   html.small(format.moment(point.time)),
-  html.strong(`${format.decimal(point.value ?? point.provisional)} bits`),
+  html.strong(format.bits(point.value ?? point.provisional)),
   html.span(point.low == null ? "" : `expected ${format.decimal(point.low)} to ${format.decimal(point.high)}`),
   html.span(`${format.decimal(point.clicks, point.clicks < 10 ? 1 : 0)} clicks a minute`),
 ];

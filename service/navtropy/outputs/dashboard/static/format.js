@@ -12,6 +12,8 @@ const dates = (options) => {
 
 export const count = known((value) => Math.round(value).toLocaleString("en"));
 export const decimal = known((value, digits = 2) => value.toFixed(digits));
+export const roughly = known((value) => (value ? `about ${count(Number(value.toPrecision(2)))}` : "0"));
+export const bits = known((value) => `${decimal(value)} bits`);
 export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 
 export const percent = known((share) => {
@@ -24,7 +26,7 @@ export const oneIn = known((chance) =>
   chance < 1e-9 ? "under 1 in a billion" : `1 in ${count(1 / chance)}`);
 
 /** An entropy as the number of equally likely links that would give it. */
-export const choices = known((bits) => (2 ** bits < 10 ? decimal(2 ** bits, 1) : count(2 ** bits)));
+export const choices = known((entropy) => (2 ** entropy < 9.95 ? decimal(2 ** entropy, 1) : count(2 ** entropy)));
 
 export const clock = dates({ hour: "2-digit", minute: "2-digit" });
 export const day = dates({ day: "numeric", month: "short" });

@@ -24,7 +24,8 @@ export function drawFrame(views, view, { sites, site, alerts, period, now, catch
   const active = alerts.filter((alert) => !alert.ended && !offline);
   const troubled = new Set(active.map((alert) => alert.site));
   offer($("#site"), sites.map((name) => [name, troubled.has(name) ? `${name} (alert)` : name]), site);
-  $("#site").hidden = $("#range").hidden = site == null;
+  $("#site").hidden = site == null;
+  $("#range").hidden = site == null || !view.timed;
   $("#site").onchange = (event) => go(href(view.name, { site: event.target.value }));
 
   const ranges = Object.entries(RANGES).map(([range, [label]]) => [range, label]);

@@ -6,7 +6,7 @@ import { html } from "./dom.js";
 import { MINUTE, choices, decimal } from "./format.js";
 import { card } from "./parts.js";
 import { bounds } from "./period.js";
-import { alertAddress, headline, onset, overlaps } from "./shifts.js";
+import { alertAddress, extent, headline, overlaps } from "./shifts.js";
 
 const POINTS = 400;
 const SHORTEST = 10 * MINUTE;
@@ -22,18 +22,13 @@ export async function series({ ask }, period) {
 export function historyCard(context, points, period, note, zoomable) {
   const marks = context.alerts
     .filter((alert) => alert.site === context.site && overlaps(alert, period))
-    .map((alert) => ({
-      start: onset(alert),
-      end: Date.parse(alert.ended) || context.now,
-      label: headline(alert),
-      href: alertAddress(alert),
-    }));
+    .map((alert) => ({ ...extent(alert, context.now), label: headline(alert), href: alertAddress(alert) }));
   // A young site fills the chart, where it would otherwise be a speck at its right edge.
   const first = period.range === "custom" ? period.start : (points[0]?.time ?? period.end);
   const shown = { start: Math.min(first, period.end - SHORTEST), end: period.end };
   const key = (kind, words) => html.li({ class: kind }, words);
   return card("Recent entropy", note, [
-    chart(withGaps(points), marks, shown, zoomable),
+    chart(withGaps(points, shown), marks, shown, zoomable),
     html.ul(
       { class: "legend" },
       key("line", "Bits per transition"),
@@ -54,18 +49,18 @@ export function entropySentence({ recent_entropy: recent, recent_entropy_band: b
     + (band ? ` Usual for this hour: ${choices(band[0])} to ${choices(band[1])}.` : "");
 }
 
-/** Minutes without traffic have no point; two empty ones mark each such stretch. */
-function withGaps(points) {
-  const steps = points.slice(1).map((point, at) => point.time - points[at].time).sort((a, b) => a - b);
-  const longest = Math.max(30 * MINUTE, 3 * steps[steps.length >> 1]);
+/** Minutes without traffic have no point; two empty ones mark each long stretch of them. */
+function withGaps(points, { start, end }) {
+  const longest = Math.max(30 * MINUTE, (end - start) / 50);
   return points.flatMap((point, at) => {
-    const { time, low, high, recent_entropy: value } = point;
+    const { time, low, high, minutes, recent_entropy: value } = point;
     const before = points[at - 1];
-    const joined = value == null || before?.recent_entropy === null;
-    return [
-      ...(time - before?.time > longest ? [before.time, time].map((edge) => ({ time: edge, clicks: 0 })) : []),
-      { time, low, high, value, clicks: point.clicks / (point.minutes || 1),
-        provisional: joined ? (value ?? point.provisional_entropy) : null },
-    ];
+    const interval = before ? time - before.time : minutes * MINUTE;
+    const gap = interval - minutes * MINUTE > longest;
+    const clicks = point.clicks / (gap ? minutes : interval / MINUTE);
+    // The first full figure also ends the provisional line, so that the two meet.
+    const provisional = point.provisional_entropy ?? (before?.provisional_entropy == null ? null : value);
+    const silence = gap ? [before.time, time].map((edge) => ({ time: edge, clicks: 0 })) : [];
+    return [...silence, { time, low, high, value, provisional, clicks }];
   });
 }

@@ -15,6 +15,10 @@ import overview from "./view-overview.js";
 import pages from "./view-pages.js";
 import trails from "./view-trails.js";
 
+/**
+ * A view has a `name`, a `title` and `render(context)`. It may have `withoutSite`, for before the
+ * first click, and `timed()`: whether it follows the time picker or covers all time.
+ */
 const VIEWS = [overview, alerts, compare, flow, pages, trails, groups, input];
 const REFRESH = 5000;
 const FOCUSABLE = "main :is(a, button, input, select, [tabindex])";

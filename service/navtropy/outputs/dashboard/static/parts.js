@@ -1,7 +1,7 @@
 // The pieces that every view is built from.
 
 import { html } from "./dom.js";
-import { percent } from "./format.js";
+import { percent, shorten } from "./format.js";
 import { amended, go, href } from "./route.js";
 
 const { a, dd, div, dl, dt, h1, h2, header, p, section, small, span, strong } = html;
@@ -16,22 +16,24 @@ export const card = (title, note, body, aside) =>
 
 export const columns = (...cards) => div({ class: "columns" }, cards);
 export const empty = (words) => p({ class: "empty" }, words);
-export const tag = (words) => span({ class: "tag" }, words);
+const tag = (words) => span({ class: "tag" }, words);
 export const state = (tone, words) => span({ class: `state ${tone}` }, words);
 export const button = (address, words, main) =>
   a({ class: main ? "button main" : "button", href: address }, words);
 
-export const verdict = (tone, label, title, ...rest) =>
-  section({ class: `verdict ${tone}` }, state(tone, label), h1(title), rest);
+export const verdict = (tone, label, title, body, aside) =>
+  section({ class: `verdict ${tone}` }, div(state(tone, label), h1(title), body), aside);
 
-export const page = (name) =>
-  a({ class: "page", href: href("flow", { page: name }), title: "Show the paths through this page" }, name);
+/** A link to a page's paths. A long name breaks before a slash, or is cut to `room` letters. */
+export const page = (name, room = 200) =>
+  a({ class: "page", href: href("flow", { page: name }), title: name.length > room && name },
+    shorten(name, room).split(/(?=\/.)/).map((segment, at) => [at > 0 && html.wbr(), segment]));
 
 export const trail = (pages) =>
-  pages.map((name, step) => [
+  span({ class: "trail" }, pages.map((name, step) => [
     step > 0 && span({ class: "arrow" }, " → "),
     name === OUTSIDE ? tag(step ? "leaves the site" : "enters the site") : page(name),
-  ]);
+  ]));
 
 export const meter = (share) =>
   span({ class: "meter" }, span({ style: { width: `${100 * Math.min(1, share || 0)}%` } }));

@@ -37,8 +37,9 @@ function diagram(flow, width, depth, sides) {
   const stride = (width - sides.length * margin - BAR) / (sides.length * steps);
   const middle = sides.includes(-1) ? margin + steps * stride : 0;
   for (const column of columns) {
-    column.x = middle + column.offset * stride;
-    column.room = (Math.abs(column.offset) === steps ? margin : stride) - 14;
+    const outermost = Math.abs(column.offset) === steps;
+    column.x = middle + column.offset * stride * (outermost ? 1 : 0.75);
+    column.room = (outermost ? margin : stride) - 14;
     for (const node of column.nodes) node.y += TOP + (height - column.height) / 2;
   }
   return svg.svg(

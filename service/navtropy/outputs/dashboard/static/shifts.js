@@ -2,12 +2,14 @@
 
 import { offline } from "./api.js";
 import { html } from "./dom.js";
-import { count, moment, span } from "./format.js";
-import { OUTSIDE, empty, share, state, table, trail } from "./parts.js";
+import { count, moment, percent, span } from "./format.js";
+import { OUTSIDE, empty, share, state, table, trail, verdict } from "./parts.js";
 import { bounds } from "./period.js";
 import { href } from "./route.js";
 
-export const onset = (alert) => Date.parse(alert.began ?? alert.started);
+const onset = (alert) => Date.parse(alert.began);
+export const extent = (alert, now) => ({ start: onset(alert), end: Date.parse(alert.ended) || now });
+const length = (alert, now) => span(extent(alert, now).end - onset(alert));
 export const overlaps = (alert, { start, end }) => onset(alert) <= end && !(Date.parse(alert.ended) < start);
 export const concerns = (alert, site) => alert.site == null || alert.site === site;
 export const alertAddress = (alert) => href("alerts", { ...(alert.site && { site: alert.site }), id: alert.id });
@@ -24,17 +26,28 @@ export function headline(alert) {
   return name ? `Navigation changed on ${name}` : "Navigation changed across the site";
 }
 
-export function standing(alert) {
+function standing(alert) {
   if (!alert.ended) return ["shift", offline ? "Still open at the end" : "Active"];
   return alert.accepted ? ["neutral", "Accepted as the new normal"] : ["calm", "Resolved"];
 }
 
-export function timing(alert, now) {
-  const length = span((Date.parse(alert.ended) || now) - onset(alert));
+function timing(alert, now) {
   const raised = `The alert was raised ${moment(alert.started)}.`;
   return alert.ended
-    ? `From about ${moment(onset(alert))}, for ${length}. ${raised}`
-    : `Since about ${moment(onset(alert))} (${length}). ${raised}`;
+    ? `From about ${moment(onset(alert))}, for ${length(alert, now)}. ${raised}`
+    : `Since about ${moment(onset(alert))} (${length(alert, now)}). ${raised}`;
+}
+
+/** The alert as the first thing on a screen, with its strongest evidence as one large figure. */
+export function alertVerdict(alert, now, actions) {
+  const [link] = alert.kind === "transition" ? alert.evidence : [];
+  return verdict(...standing(alert), headline(alert), [
+    alert.summary.split("; ").map((clause) => html.p({ class: "lead" }, clause)),
+    html.p(timing(alert, now)),
+    html.div({ class: "controls" }, actions),
+  ], link && html.div({ class: "swing wide-only" },
+    html.strong(html.span(`${percent(link.before)} → `), percent(link.after)),
+    trail([link.from, link.to])));
 }
 
 export function alertList(alerts, now, whenEmpty, withSite) {
@@ -44,9 +57,11 @@ export function alertList(alerts, now, whenEmpty, withSite) {
       { href: alertAddress(alert) },
       html.div({ class: "heading" }, html.div(html.strong(withSite && `${alert.site}: `, headline(alert))), state(...standing(alert))),
       html.p({ class: "soft" }, alert.summary),
-      html.small(`${moment(onset(alert))} · ${span((Date.parse(alert.ended) || now) - onset(alert))}`),
+      html.small(`${moment(onset(alert))} · ${length(alert, now)}`),
     ))));
 }
+
+export const EVIDENCE_NOTE = "Of the visitors on a page, the share who took each link. Strongest first.";
 
 export const evidenceTable = (evidence, whenEmpty) =>
   table(evidence, [
@@ -56,8 +71,6 @@ export const evidenceTable = (evidence, whenEmpty) =>
     ["Change", (row) => (row.after > row.before ? "▲ rose" : "▼ fell"), { wide: true }],
     ["Seen", (row) => html.span({ class: "soft" }, `${count(row.count)} of ${count(row.total)}`)],
   ], whenEmpty);
-
-export const extent = (alert, now) => ({ start: onset(alert), end: Date.parse(alert.ended) || now });
 
 export const pathsAddress = (alert, now) =>
   href("flow", {

@@ -1,10 +1,9 @@
 // Every alert, and one alert's evidence.
 
 import { Refusal, offline } from "./api.js";
-import { html } from "./dom.js";
 import { HOUR } from "./format.js";
 import { historyCard, series } from "./history.js";
-import { button, card, heading, verdict } from "./parts.js";
+import { button, card, heading } from "./parts.js";
 import { bounds } from "./period.js";
 import { href } from "./route.js";
 import * as shifts from "./shifts.js";
@@ -29,18 +28,14 @@ async function detail(context) {
   const around = { start: during.start - margin, end: Math.min(now, during.end + margin) };
   const comparable = alert.kind !== "silence" && !offline;
   return [
-    verdict(...shifts.standing(alert), shifts.headline(alert),
-      html.p({ class: "lead" }, alert.summary),
-      html.p(shifts.timing(alert, now)),
-      html.div({ class: "controls" },
-        shifts.faultyPage(alert) && button(shifts.pathsAddress(alert, now), "See the paths"),
-        comparable && button(href("compare", bounds(during, "after_")), "Compare with the time before"),
-        alert.kind === "silence" && button(href("input"), "See the sources"))),
-    alert.evidence.length > 0 && card("Evidence",
-      "Of the visitors who reached a page, the share who took each link. Strongest first.",
-      shifts.evidenceTable(alert.evidence)),
+    shifts.alertVerdict(alert, now, [
+      shifts.faultyPage(alert) && button(shifts.pathsAddress(alert, now), "See the paths"),
+      comparable && button(href("compare", bounds(during, "after_")), "Compare with before"),
+      alert.kind === "silence" && button(href("input"), "See the sources"),
+    ]),
+    alert.evidence.length > 0 && card("Evidence", shifts.EVIDENCE_NOTE, shifts.evidenceTable(alert.evidence)),
     alert.site != null && historyCard(context, await series(context, around), around,
-      "A change in one link can leave the entropy of the whole site inside its usual range.", false),
+      alert.kind === "transition" && "A change in one link can leave the whole site's entropy in its usual range."),
   ];
 }
 

@@ -6,7 +6,7 @@ import { DAY, HOUR, count, period as inWords } from "./format.js";
 import { button, card, form, heading, table } from "./parts.js";
 import { bounds, inUtc, periodFields } from "./period.js";
 import { href } from "./route.js";
-import { evidenceTable } from "./shifts.js";
+import { EVIDENCE_NOTE, evidenceTable } from "./shifts.js";
 
 function given(params, prefix) {
   const [start, end] = ["start", "end"].map((edge) => Date.parse(params[prefix + edge]));
@@ -31,13 +31,11 @@ async function render({ ask, route, site, now }) {
       .map(([words, back]) => button(address(moved(after, back), after), `With ${words}`));
   return [
     heading("Compare two periods", "Which links did visitors take more, or less, after a deploy or a campaign?"),
-    card(null, null, [
+    card(offline && "Periods in this report", offline && "Each is set against the time before it.", [
       !offline && form([fields("Before", before, "before_"), fields("After", after, "after_")], "Compare", inUtc),
-      html.div({ class: "controls shortcuts" }, shortcuts),
+      html.div({ class: "controls" }, shortcuts),
     ]),
-    card("What changed", result.summary, [
-      evidenceTable(result.evidence, "No link changed by more than chance would explain."),
-    ]),
+    card("What changed", EVIDENCE_NOTE, evidenceTable(result.evidence, `${result.summary}.`)),
     card(null, null, table([["Before", result.before], ["After", result.after]], [
       ["Period", ([title, side]) => [html.strong(title), " ", html.span({ class: "soft" }, inWords(side.start, side.end))]],
       ["Transitions", ([, side]) => count(side.transitions)],

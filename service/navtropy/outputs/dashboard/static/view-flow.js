@@ -2,8 +2,8 @@
 
 import { offline } from "./api.js";
 import { html } from "./dom.js";
-import { choices, decimal, period as inWords, plural } from "./format.js";
-import { card, choice, empty, form, heading, page, table } from "./parts.js";
+import { bits, choices, count, decimal, percent, period as inWords, plural } from "./format.js";
+import { card, choice, columns, empty, figures, form, heading, page, table } from "./parts.js";
 import { bounds } from "./period.js";
 import { pageField } from "./picker.js";
 import { current, href } from "./route.js";
@@ -34,12 +34,18 @@ async function render(context) {
       flow.views ? sankey(flow) : empty("Nobody viewed this page in this period."),
       !offline && choice("scope", route.scope ?? "all", { all: "All time", period: "Chosen period" }),
     ),
-    card("Related pages", "Pages that interest the same users.",
-      table(related.related, [
+    columns(
+      card("This page", "Over all time.", figures(
+        ["Share of all views", percent(facts.rank)],
+        ["Share of the site's entropy", percent(facts.entropy_share)],
+        ["Entropy", bits(facts.entropy)],
+        ["Departures", count(facts.departures), facts.converged ? "enough to have settled" : "too few to have settled"],
+      ), !offline && html.a({ href: href("trails", { from: name }) }, "Trails from here")),
+      card("Related pages", "They interest the same users.", table(related.related.slice(0, 5), [
         ["Page", (row) => page(row.page)],
         ["Similarity", (row) => decimal(row.score)],
-      ], "None yet."),
-      html.a({ href: href("trails", { from: name }) }, "Trails from this page")),
+      ], "None yet.")),
+    ),
   ];
 }
 

@@ -1,7 +1,7 @@
 // Users and pages, grouped by long-run interest.
 
 import { html } from "./dom.js";
-import { count, decimal, percent, plural } from "./format.js";
+import { bits, count, decimal, percent, plural } from "./format.js";
 import { card, columns, empty, heading, page, share, table, trail } from "./parts.js";
 
 async function render({ ask }) {
@@ -24,7 +24,7 @@ const userGroup = (group) =>
   card(
     `User group ${group.id}`,
     `${plural(group.size, "user")} (${percent(group.share)}) · ${decimal(group.clicks_per_user, 1)} clicks each`
-      + ` · ${decimal(group.entropy)} bits`,
+      + ` · ${bits(group.entropy)}`,
     [
       table(group.pages.slice(0, 5), [
         ["Set apart by viewing", (row) => page(row.page)],
@@ -35,4 +35,4 @@ const userGroup = (group) =>
     ],
   );
 
-export default { name: "groups", title: "Groups", render };
+export default { name: "groups", title: "Groups", timed: () => false, render };

@@ -2,7 +2,7 @@
 
 import { offline } from "./api.js";
 import { html } from "./dom.js";
-import { count, decimal, percent, span } from "./format.js";
+import { bits, count, decimal, percent, roughly, span } from "./format.js";
 import { card, figures, heading, share, state, table } from "./parts.js";
 
 function sourceState(source) {
@@ -15,7 +15,7 @@ function intake({ input }) {
   return [
     heading("Input", "Every record is counted once: as a click, or as a drop with a reason."),
     card(null, null, figures(
-      ["Records read", count(input.lines)],
+      ["Records read", count(input.lines), input.held > 0 && `${count(input.held)} being put in order`],
       ["Clicks", count(input.clicks), input.lines > 0 && `${percent(input.clicks / input.lines)} of records`],
       ["Dropped", count(drops.reduce((total, [, records]) => total + records, 0))],
       !offline && ["Late clicks", count(input.late), "counted out of order"],
@@ -28,7 +28,7 @@ function intake({ input }) {
     ], "No sources.")),
     card("Drops by reason", "For all sites together. In an access log most records are assets and bots.",
       table(drops, [
-        ["Reason", ([reason]) => [html.code(reason), html.small(input.drop_meanings?.[reason])]],
+        ["Reason", ([reason]) => [html.code(reason), html.small(input.drop_meanings[reason])]],
         ["Share of records", ([, records]) => share(records / input.lines)],
         ["Records", ([, records]) => count(records)],
       ], "Nothing was dropped.")),
@@ -37,7 +37,6 @@ function intake({ input }) {
 
 async function render(context) {
   const { convergence, entropy, entropy_interval: interval } = await context.ask();
-  if (!convergence) return intake(context);
   return [
     intake(context),
     card(
@@ -45,8 +44,8 @@ async function render(context) {
       `A page's figures have settled once it has been left ${count(convergence.departures_needed)} times.`,
       figures(
         ["Traffic on settled pages", percent(convergence.covered)],
-        ["Clicks still needed", convergence.clicks_needed ? `about ${count(convergence.clicks_needed)}` : count(convergence.clicks_needed)],
-        ["Entropy of all time", `${decimal(entropy)} bits`, interval && `95% interval ${interval.map((end) => decimal(end)).join(" to ")}`],
+        ["Clicks still needed", roughly(convergence.clicks_needed)],
+        ["Entropy of all time", bits(entropy), interval && `95% interval ${interval.map((end) => decimal(end)).join(" to ")}`],
       ),
       convergence.converged ? state("calm", "Converged") : state("neutral", "Not yet"),
     ),

@@ -2,9 +2,9 @@
 
 import { offline } from "./api.js";
 import { html } from "./dom.js";
-import { count, decimal, moment, percent, plural } from "./format.js";
+import { bits, count, moment, percent, plural } from "./format.js";
 import { entropySentence, historyCard, series } from "./history.js";
-import { button, card, columns, figures, form, meter, page, share, table, verdict } from "./parts.js";
+import { button, card, figures, form, meter, page, table, verdict } from "./parts.js";
 import { inUtc, periodFields } from "./period.js";
 import { href } from "./route.js";
 import * as shifts from "./shifts.js";
@@ -20,63 +20,63 @@ async function render(context) {
     judge(context, summary, alerts),
     elsewhere(context),
     period.range === "custom" && form(periodFields(period), "Show", inUtc),
-    historyCard(context, points, period, entropySentence(summary), true),
-    columns(
-      card("Top pages", "Share of all views", table(pages.slice(0, 8), [
-        ["Page", (row) => page(row.page)],
-        ["Views", (row) => share(row.rank, pages[0].rank)],
-      ], "No pages yet."), a({ href: href("pages") }, "All pages")),
-      card("Alerts", "In this period",
-        shifts.alertList(inPeriod.slice(0, 3), now, "None."), a({ href: href("alerts") }, "All alerts")),
-    ),
+    chartAndPages(historyCard(context, points, period, entropySentence(summary), true), pages),
     card(null, null, figures(
       ["Clicks", count(summary.clicks)],
       ["Sessions", count(summary.sessions)],
       ["Users", count(summary.users)],
       ["Pages", count(summary.pages)],
-      ["Entropy of all time", summary.entropy == null ? "–" : `${decimal(summary.entropy)} bits`],
+      ["Entropy of all time", bits(summary.entropy)],
     )),
+    inPeriod.length > 0 && card("Alerts in this period", null,
+      shifts.alertList(inPeriod.slice(0, 3), now), a({ href: href("alerts") }, "All alerts")),
   ];
 }
+
+const chartAndPages = (history, pages) =>
+  div({ class: "columns leading" }, history,
+    card("Top pages", null, table(pages.slice(0, 8), [
+      ["Page", (row) => page(row.page, 28)],
+      ["Views", (row) => percent(row.rank)],
+    ], "No pages yet."), a({ href: href("pages") }, "All pages")));
 
 function judge({ now, catchingUp, input }, { learning }, alerts) {
   const active = alerts.filter((alert) => !alert.ended);
   if (active.length) return alarm(active, now);
+  if (input.sources.some((source) => !source.reachable)) {
+    return verdict("doubt", "Unknown", "A source cannot be reached", [
+      p("Without its clicks nothing can be said about the present."),
+      button(href("input"), "See the sources", true),
+    ]);
+  }
   if (catchingUp) {
     return verdict("doubt", "Catching up", "Still reading the backlog",
       p(`Clicks up to ${moment(now)} are counted. Nothing can be said about the present yet.`));
   }
-  if (input.sources.some((source) => !source.reachable)) {
-    return verdict("doubt", "Unknown", "A source cannot be reached",
-      p("Without its clicks nothing can be said about the present."),
-      div({ class: "controls" }, button(href("input"), "See the sources", true)));
-  }
   if (!learning.ready) {
     const progress = `${percent(learning.progress)} of the history that alerts need`;
-    return verdict("neutral", "Learning", offline ? "Too little history to look for shifts" : "Learning what is normal",
-      p(offline ? `These files hold ${progress}.` : `navtropy has ${progress}. The figures below are already live.`),
-      meter(learning.progress));
+    const [title, note] = offline
+      ? ["Too little history to look for shifts", `The input holds ${progress}.`]
+      : ["Learning what is normal", `navtropy has ${progress}. The figures below are already live.`];
+    return verdict("neutral", "Learning", title, [p(note), meter(learning.progress)]);
   }
   if (offline && alerts.length) {
-    return verdict("doubt", "Shifts found", `${plural(alerts.length, "alert")} would have fired`,
+    return verdict("doubt", "Shifts found", `${plural(alerts.length, "alert")} would have fired`, [
       p(`The latest: ${alerts[0].summary}`),
-      div({ class: "controls" }, button(href("alerts"), "See the alerts", true)));
+      button(href("alerts"), "See the alerts", true),
+    ]);
   }
   return verdict("calm", "Normal", offline ? "No shifts found" : "Navigation is normal",
-    p("Visitors take each link about as often as they usually do.",
+    p("No link's use has changed by more than chance explains.",
       alerts.length > 0 && ` The last alert ended ${moment(alerts[0].ended)}.`));
 }
 
-function alarm([alert, ...more], now) {
-  const faulty = shifts.faultyPage(alert);
-  return verdict("shift", shifts.standing(alert)[1], shifts.headline(alert),
-    p({ class: "lead" }, alert.summary),
-    p(shifts.timing(alert, now)),
-    div({ class: "controls" },
-      button(shifts.alertAddress(alert), "See the evidence", true),
-      faulty && button(shifts.pathsAddress(alert, now), "See the paths"),
-      more.length > 0 && button(href("alerts"), `${count(more.length)} more active`)));
-}
+const alarm = ([alert, ...more], now) =>
+  shifts.alertVerdict(alert, now, [
+    button(shifts.alertAddress(alert), alert.evidence.length ? "See the evidence" : "See the alert", true),
+    shifts.faultyPage(alert) && button(shifts.pathsAddress(alert, now), "See the paths"),
+    more.length > 0 && button(href("alerts"), `${count(more.length)} more active`),
+  ]);
 
 function elsewhere({ alerts, site }) {
   const others = alerts.filter((alert) => !alert.ended && !shifts.concerns(alert, site));
@@ -88,15 +88,14 @@ function elsewhere({ alerts, site }) {
 function withoutSite(context) {
   const { input, alerts, now, period } = context;
   const active = alerts.filter((alert) => !alert.ended);
+  const note = input.lines > input.held
+    ? [`${plural(input.lines, "record")} read, and no page view among them. `, code("navtropy check FILE"), " says why."]
+    : "This page fills in a few seconds after the first one arrives.";
   return [
-    active.length ? alarm(active, now) : verdict("neutral", "Waiting", "No clicks yet",
-      input.lines
-        ? p(`${plural(input.lines, "record")} read, and none counted as a page view so far. `,
-          code("navtropy check FILE"), " explains how a log is read.")
-        : p("Nothing has been read. This page fills in within seconds of the first click."),
-      div({ class: "controls" }, button(href("input"), "See the input"))),
-    historyCard(context, [], period, entropySentence({}), false),
-    card("Top pages", null, table([], [], "No pages yet.")),
+    active.length
+      ? alarm(active, now)
+      : verdict("neutral", "Waiting", "No clicks yet", [p(note), button(href("input"), "See the input")]),
+    chartAndPages(historyCard(context, [], period, entropySentence({})), []),
   ];
 }
 

@@ -21,7 +21,8 @@ async function render(context) {
   ]);
   const most = (figure) => Math.max(...pages.map((row) => row[figure]));
   return [
-    heading("Pages", "Which pages matter, where visitors have most to choose from, and what leads to a goal.",
+    heading("Pages", "Which pages matter, and where visitors have most to choose from."
+      + (goals.length ? "" : " Name pages in model.goals to see the chance of reaching them."),
       !offline && form(pageField(context, "goal", route.goal, pages, "Try any page as the goal"), "Show")),
     goals.map(goalCard),
     card(ORDERS[by], NOTES[by], table(pages, [
@@ -49,4 +50,4 @@ const goalCard = (goal) =>
         ["Clicks", (row) => decimal(row.clicks, 1)],
       ], "")));
 
-export default { name: "pages", title: "Pages", render };
+export default { name: "pages", title: "Pages", timed: () => false, render };

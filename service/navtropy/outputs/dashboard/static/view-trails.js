@@ -52,4 +52,4 @@ const modelNote = (model) =>
       + `a transition to predict, against ${decimal(model.first_order_log_loss)} without.`
     : "");
 
-export default { name: "trails", title: "Trails", render };
+export default { name: "trails", title: "Trails", timed: () => false, render };
