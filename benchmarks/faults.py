@@ -34,7 +34,7 @@ SOURCES = ("file", "http", "kafka")
 SITE = "shop.example"
 SLICE = 120 * SECOND
 SLICES_PER_KILL = 6
-CONFIG = "[service]\ncheckpoint_seconds = 0.2\n"
+CONFIG = "[server]\ncheckpoint_seconds = 0.2\n"
 
 
 def slices_of_traffic(seed, count):
