@@ -121,6 +121,11 @@ class LineCutter:
         return Chunk(self._stream, b"".join(pieces), dropped)
 
 
+def chunks_of(text: bytes, name: str = "") -> Chunk:
+    """The lines of a message, whose end also ends a line."""
+    return LineCutter(name).cut(text, last=True)
+
+
 def last_chunk(content: Content, cutter: LineCutter) -> Chunk:
     """What is left once a stream has ended for good."""
     chunk = cutter.cut(b"", last=True)
