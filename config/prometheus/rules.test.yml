@@ -1,0 +1,118 @@
+# promtool test rules config/prometheus/rules.test.yml
+rule_files: [rules.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a shift fires at once, lasts through a restart, and ends
+    interval: 1m
+    input_series:
+      - series: navtropy_shift_active{site="shop", kind="transition"}
+        values: 0 0 1 1 stale _x7 1 0 0
+    alert_rule_test:
+      - {eval_time: 1m, alertname: NavtropyShift}
+      - eval_time: 2m
+        alertname: NavtropyShift
+        exp_alerts: &transition
+          - exp_labels: {site: shop, kind: transition, severity: critical}
+            exp_annotations:
+              summary: Visitors have changed which links they take on shop
+              description: The dashboard and /api/v1/alerts name the page and the link.
+      - {eval_time: 10m, alertname: NavtropyShift, exp_alerts: *transition}
+      - {eval_time: 13m, alertname: NavtropyShift}
+
+  - name: wandering only warns, and silence has its own name
+    interval: 1m
+    input_series:
+      - {series: 'navtropy_shift_active{site="shop", kind="entropy"}', values: 1x3}
+      - {series: 'navtropy_shift_active{site="blog", kind="silence"}', values: 1x3}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: NavtropyShift
+        exp_alerts:
+          - exp_labels: {site: shop, kind: entropy, severity: warning}
+            exp_annotations:
+              summary: Visitors wander more, or less, than usual on shop
+              description: The dashboard and /api/v1/alerts say which way, and on which pages.
+      - eval_time: 1m
+        alertname: NavtropySilence
+        exp_alerts:
+          - exp_labels: {site: blog, kind: silence, severity: critical}
+            exp_annotations:
+              summary: blog should have clicks at this time, and has none
+              description: Check the site, then whatever writes and ships its log.
+
+  - name: a short restart is not an outage
+    interval: 1m
+    input_series:
+      - {series: 'up{job="navtropy", instance="a"}', values: 1 0 0 1 0x10}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: NavtropyDown}
+      - eval_time: 9m
+        alertname: NavtropyDown
+        exp_alerts:
+          - exp_labels: {job: navtropy, instance: a, severity: critical}
+            exp_annotations: &down
+              summary: navtropy is down, so navigation is not being watched
+
+  - name: so is never being scraped
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: NavtropyDown
+        exp_alerts:
+          - {exp_labels: {job: navtropy, severity: critical}, exp_annotations: *down}
+
+  - name: a source is unreachable or silent, and never both
+    interval: 1m
+    input_series:
+      - {series: 'navtropy_source_up{source="kafka"}', values: 0x10}
+      - {series: 'navtropy_source_up{source="files"}', values: 1x10}
+      - {series: 'navtropy_source_alert_active{source="kafka"}', values: 1x10}
+      - {series: 'navtropy_source_alert_active{source="files"}', values: 1x10}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: NavtropySourceUnreachable}
+      - eval_time: 5m
+        alertname: NavtropySourceUnreachable
+        exp_alerts:
+          - exp_labels: {source: kafka, kind: silence, severity: critical}
+            exp_annotations: {summary: navtropy cannot read kafka}
+      - eval_time: 5m
+        alertname: NavtropySourceSilent
+        exp_alerts:
+          - exp_labels: {source: files, kind: silence, severity: warning}
+            exp_annotations: {summary: files has delivered nothing for a long time}
+
+  - name: being busy is not lagging
+    interval: 1m
+    input_series:
+      - {series: 'navtropy_source_behind{instance="busy", source="kafka"}', values: 1x30}
+      - {series: 'navtropy_event_time_seconds{instance="busy"}', values: 0+60x30}
+      - {series: 'navtropy_source_behind{instance="slow", source="kafka"}', values: 1x30}
+      - {series: 'navtropy_event_time_seconds{instance="slow"}', values: 0+10x30}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: NavtropyLagging}
+      - eval_time: 25m
+        alertname: NavtropyLagging
+        exp_alerts:
+          - exp_labels: {instance: slow, source: kafka, severity: warning}
+            exp_annotations:
+              summary: navtropy is over 5 minutes behind on kafka, so alerts are late
+
+  - name: checkpoints and deliveries that keep failing
+    interval: 1m
+    input_series:
+      - {series: navtropy_checkpoint_age_seconds, values: 0+60x30}
+      - {series: 'navtropy_alert_delivery_failures_total{receiver="webhook-1"}', values: 0+1x30}
+      - {series: 'navtropy_alert_delivery_failures_total{receiver="webhook-2"}', values: 0x16 3x14}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: NavtropyCheckpointStale}
+      - eval_time: 21m
+        alertname: NavtropyCheckpointStale
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: navtropy cannot save its state, and pushes no new alert until it can
+      - eval_time: 20m
+        alertname: NavtropyDeliveryFailing
+        exp_alerts:
+          - exp_labels: {receiver: webhook-1, severity: critical}
+            exp_annotations: {summary: webhook-1 does not take navtropy's alerts}

@@ -1,0 +1,155 @@
+"""What raises an alert, and what does not."""
+
+import numpy as np
+import pytest
+
+from navtropy.simulation.clicks import Clicks
+from navtropy.simulation.scenario import INCIDENTS, MONDAY, Episode, Scenario
+from navtropy.simulation.traffic import traffic
+from navtropy.times import DAY, HOUR, MINUTE, SECOND, from_datetime
+from tests.support.watching import SITE, Rig
+
+NOON = MONDAY + DAY + 12 * HOUR
+
+
+def shop(days, *episodes, **options):
+    return Scenario(seed=1, duration=int(days * DAY), episodes=episodes, **options)
+
+
+def play(scenario, keep=None, extra=None):
+    """Without the clicks at times that `keep` refuses, and with `extra` clicks."""
+    rig, clicks = Rig(), Clicks.merged([*traffic(scenario), *([extra] if extra else [])])
+    clicks = clicks[np.flatnonzero(keep(clicks.times))] if keep else clicks
+    pages = rig.number(scenario.shop.paths)[clicks.pages]
+    rig.feed(clicks.times, clicks.users, pages, scenario.end)
+    return rig
+
+
+def minutes(moment, since):
+    return (from_datetime(moment) - since) / MINUTE
+
+
+@pytest.mark.parametrize("kind", INCIDENTS)
+def test_an_incident_is_one_alert_with_a_start_and_an_end(kind):
+    incident = Episode(kind, NOON, 2 * HOUR)
+    [alert] = Rig().play(shop(2, incident)).alerts
+    assert 0 < minutes(alert.started, incident.start) <= 15
+    assert 0 < minutes(alert.ended, incident.end) <= 30
+    assert alert.kind == ("transition" if incident.page else "entropy")
+    assert alert.evidence[0].source == (incident.page or alert.evidence[0].source)
+    assert not alert.accepted
+    assert not alert.live
+
+
+def test_evidence_is_in_plain_words_and_true_to_the_shop():
+    [alert] = Rig().play(shop(1.7, Episode("broken-link", NOON, DAY))).alerts
+    fall = alert.evidence[0]
+    assert (fall.source, fall.target) == ("/cart", "/checkout")
+    assert fall.before == pytest.approx(0.48, abs=0.04)
+    assert fall.after == fall.count / fall.total < 0.08
+    assert alert.summary.startswith(
+        f"/cart → /checkout fell from {fall.before:.0%} to {fall.after:.0%} "
+        f"({fall.count} of {fall.total}); /cart → "
+    )
+    assert any(item.target == "(outside)" and item.after > item.before for item in alert.evidence)
+
+
+def test_surges_nights_and_crawlers_raise_nothing():
+    rig = Rig().play(
+        shop(
+            4,
+            Episode("night-audience", MONDAY, 4 * DAY),
+            Episode("surge", NOON, 90 * MINUTE),
+            Episode("crawler", NOON + 14 * HOUR, 3 * HOUR),
+            Episode("surge", NOON + 39 * HOUR, HOUR),
+        )
+    )
+    assert rig.alerts == []
+
+
+@pytest.mark.parametrize("pause", [SECOND, 31 * MINUTE], ids=["one session", "many sessions"])
+@pytest.mark.parametrize("route", ["reload", "back and forth", "hub", "random"])
+def test_one_visitor_cannot_raise_an_alert(route, pause):
+    scenario, steps = shop(3, sessions_per_day=1500, pages=30), np.arange(6000)
+    cart = scenario.shop.paths.index("/cart")
+    pages = {
+        "reload": steps * 0 + cart,
+        "back and forth": np.where(steps % 2, cart, 29),
+        "hub": np.where(steps % 5, 12 + steps // 5 % 18, cart),
+        "random": np.random.default_rng(0).integers(30, size=len(steps)),
+    }[route]
+    times = NOON + 13 * HOUR + steps * SECOND + steps // 100 * pause
+    times = np.minimum(times, scenario.end - 1)
+    assert play(scenario, extra=Clicks(times, steps * 0 + 10**7, pages, pages)).alerts == []
+
+
+def test_nothing_is_raised_while_learning():
+    rig = Rig().play(shop(0.75, Episode("broken-link", NOON - DAY, DAY)))
+    learning = rig.watch.view().summary(SITE).learning
+    assert rig.alerts == []
+    assert (learning.ready, learning.progress) == (False, pytest.approx(0.75, abs=0.01))
+
+
+def test_a_long_incident_outlasts_the_night_and_is_not_learned():
+    first = Episode("broken-link", NOON, 22 * HOUR)
+    again = Episode("broken-link", first.end + 4 * HOUR, HOUR)
+    one, two = Rig().play(shop(2.8, first, again, sessions_per_day=6000)).alerts
+    assert 0 < minutes(one.ended, first.end) <= 60
+    assert 0 < minutes(two.started, again.start) <= 30
+    assert two.evidence[0].before == pytest.approx(0.48, abs=0.05)
+
+
+@pytest.mark.parametrize("kind", ["swap", "wandering"])
+@pytest.mark.parametrize("hours", [6, 24])
+def test_a_lasting_change_is_accepted(kind, hours):
+    [alert] = Rig(accept_hours=hours).play(shop(5, Episode(kind, NOON, 9 * DAY))).alerts
+    assert alert.accepted
+    assert hours - 1 <= minutes(alert.ended, NOON) / 60 <= hours + 1
+
+
+def test_a_change_that_comes_every_day_is_accepted_once_it_adds_up():
+    daily = [Episode("swap", NOON + day * DAY, 7 * HOUR) for day in range(7)]
+    alerts = Rig().play(shop(8, *daily)).alerts
+    assert [alert.accepted for alert in alerts] == [True] * 4
+
+
+def test_an_open_alert_does_not_hide_a_second_incident():
+    second = Episode("broken-link", NOON + 3 * HOUR, HOUR)
+    swap, broken = Rig().play(shop(1.9, Episode("swap", NOON, DAY), second)).alerts
+    assert (swap.evidence[0].source, swap.ended) == ("/", None)
+    assert broken.evidence[0].source == "/cart"
+    assert minutes(broken.started, second.start) <= 20
+    assert broken.ended
+
+
+@pytest.mark.parametrize("length", [20 * MINUTE, 3 * HOUR])
+def test_silence_is_its_own_alert_and_no_shift(length):
+    scenario = shop(1.8, sessions_per_day=60_000)
+    [alert] = play(scenario, lambda times: (times < NOON) | (times > NOON + length)).alerts
+    assert alert.kind == "silence"
+    assert 10 <= minutes(alert.started, NOON) <= 15
+    assert 0 < minutes(alert.ended, NOON + length) <= 5
+
+
+def test_a_site_that_closes_at_night_is_not_silent():
+    assert play(shop(4), lambda times: times % DAY > 8 * HOUR).alerts == []
+
+
+def test_a_site_that_is_gone_alerts_once_and_years_pass_at_once():
+    rig = Rig().play(shop(1.5))
+    rig.watch.advance(NOON + 500 * 365 * DAY)
+    [alert] = rig.alerts
+    assert (alert.kind, alert.accepted) == ("silence", True)
+    assert not any(len(hour.rows) for hour in rig.watch.view().hours)
+
+
+def test_sites_are_judged_apart():
+    rig, broken = Rig(), shop(1.6, Episode("broken-link", NOON, DAY))
+    streams = []
+    for number, (site, scenario) in enumerate({"calm": shop(1.6), "broken": broken}.items()):
+        clicks, pages = Clicks.merged(list(traffic(scenario))), rig.number(broken.shop.paths, site)
+        streams.append(Clicks(clicks.times, clicks.users * 2 + number, *[pages[clicks.pages]] * 2))
+    both = Clicks.merged(streams)
+    rig.feed(both.times, both.users, both.pages)
+    [alone] = Rig().play(broken).alerts
+    assert [(alert.site, alert.summary) for alert in rig.alerts] == [("broken", alone.summary)]
