@@ -9,7 +9,7 @@ from navtropy.analysis.groups import GroupAnalysis
 from navtropy.config.groups import GroupSettings
 from tests.support.planted import plant
 
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 USERS = 2000
 SIZES = [(groups, pages) for groups in (3, 5, 8) for pages in (100, 1000, 5000)]
 PLANTINGS = {
@@ -20,6 +20,7 @@ PLANTINGS = {
     "walks, closed sections": {"links": 4, "shared": 0, "noise": 0},
     "walks, shared pages": {"links": 4, "noise": 0},
     "walks, shared pages, noise, 3 sessions": {"links": 4, "sessions": 3},
+    "walks, shared pages, 6 clicks a user": {"links": 4, "noise": 0, "clicks": 6},
 }
 POPULATIONS = {
     "draws": {},
@@ -27,6 +28,7 @@ POPULATIONS = {
     "walks, 5 links a page": {"links": 5, "shared": 0, "noise": 0},
     "walks, 3 links, 5 sessions": {"links": 3, "sessions": 5},
     "walks, 3 links, 5 clicks a user": {"links": 3, "shared": 0, "noise": 0, "clicks": 5},
+    "walks, 3 links, 3 clicks a user": {"links": 3, "shared": 0, "noise": 0, "clicks": 3},
 }
 
 
@@ -47,7 +49,9 @@ def scores(planted, groups):
 
 
 def main():
-    print(f"Adjusted Rand index, mean (worst) over 18 sites of {USERS:,} users, 30 clicks each")
+    print(
+        f"Adjusted Rand index, mean (worst) over 18 sites of {USERS:,} users, 30 clicks by default"
+    )
     print(
         "users | pages not mostly noise | all viewed pages | threshold | k-means on views, k given"
     )

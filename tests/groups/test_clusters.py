@@ -38,6 +38,12 @@ def test_one_population_has_no_groups(pages, options):
     assert set(found.user_clusters) == set(found.page_clusters) == {-1}
 
 
+def test_one_population_is_not_split_because_its_fine_parts_differ_in_pairs():
+    shapes = [(1000, 2000), (300, 6000)]
+    sites = [plant(seed, 1, *shape, links=3, sessions=5) for seed in (1, 2) for shape in shapes]
+    assert not any(analyse(site.counts).summary().user_groups for site in sites)
+
+
 @pytest.mark.parametrize("settings", [{"method": "threshold"}, {"vectors": "views"}])
 def test_the_other_methods_recover_plain_groups(settings):
     planted = plant(20, 4, 200, 600, shared=0, noise=0)

@@ -11,7 +11,8 @@ from navtropy.markov.similarity import mean_cosine, unit_rows
 from tests.support.planted import plant
 from tests.support.tendency import dense_interest
 
-coefficient = st.floats(-4, 4).map(lambda power: 10**power)
+# Wider ratios can all but split the chain, and then the dense solve is not good to 1e-8 either.
+coefficient = st.floats(-2, 2).map(lambda power: 10**power)
 
 
 @settings(max_examples=300)

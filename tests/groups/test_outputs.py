@@ -1,13 +1,18 @@
 import io
+import json
 import subprocess
 
+from fastapi.testclient import TestClient
 from prometheus_client import CollectorRegistry, generate_latest
 from rich.console import Console
 
 from navtropy.analysis.groups import GroupAnalysis
 from navtropy.config.groups import GroupSettings
+from navtropy.config.settings import Settings
+from navtropy.outputs.api.app import create_app
 from navtropy.outputs.metrics.groups import families
 from navtropy.outputs.report.groups import section
+from navtropy.pipeline.history import History
 from tests.support.needs import program
 from tests.support.planted import site_of
 
@@ -40,9 +45,28 @@ def printed(analysis):
 
 def test_the_report_shows_page_names_as_text():
     text = printed(TWO_KINDS)
-    assert "/[bold]green 100%, 0%" in text
+    assert "/[bold]green (100%, 0%)" in text
     assert "\x1b" not in text
 
 
 def test_the_report_says_when_there_are_no_groups():
     assert printed(TINY) == "No clear groups of users.\n"
+
+
+def test_the_api_serves_the_groups_of_a_file(tmp_path):
+    walks = [["/tea", "/green"]] * 60 + [["/pots", "/iron"]] * 30
+    events = [
+        {"user": user, "page": page, "ts": 1_800_000_000 + step}
+        for user, walk in enumerate(walks)
+        for step, page in enumerate(walk)
+    ]
+    (path := tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, events)))
+    client = TestClient(create_app(History([path], Settings())), "http://localhost")
+    site = "/api/v1/sites/default"
+    assert [group["size"] for group in client.get(site).json()["user_groups"]] == [60, 30]
+    groups = client.get(f"{site}/groups?trail_length=2").json()["user_groups"]
+    assert groups[1]["trails"] == [{"pages": ["/pots", "/iron"], "probability": 1}]
+    related = client.get(f"{site}/related?page=/tea").json()["related"]
+    assert [page["page"] for page in related] == ["/green"]
+    assert client.get(f"{site}/related?page=/coffee").status_code == 404
+    assert client.get(f"{site}/groups?limit=0").status_code == 422

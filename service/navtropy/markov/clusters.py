@@ -39,14 +39,14 @@ def _confirm(
 ) -> Mixture | None:
     """The groups that are left when every pair is distinct.
 
-    One strict difference shows that there are groups. Given that, a set of short visits that keeps
-    to its own pages is worth naming as well.
+    A test of two groups is biased by leaving out the users between them, so at least one group
+    must also differ strictly from everyone else.
     """
     labels = _settle(profiles, labels, smallest)
     for _ in range(2):  # Settling moves users, which can undo a difference.
-        labels = _settle(profiles, _merge(profiles, users, labels, limit, strict=False), smallest)
-    several = _merge(profiles, users, labels, limit, strict=True).any()
-    return Mixture(profiles, labels) if several else None
+        labels = _settle(profiles, _merge(profiles, users, labels, limit), smallest)
+    apart = (distinct(users, labels == label, strict=True) for label in np.unique(labels))
+    return Mixture(profiles, labels) if labels.any() and any(apart) else None
 
 
 def _settle(profiles: sparse.csr_array, labels: Ints, smallest: int) -> Ints:
@@ -60,9 +60,7 @@ def _settle(profiles: sparse.csr_array, labels: Ints, smallest: int) -> Ints:
     return labels
 
 
-def _merge(
-    profiles: sparse.csr_array, users: UserLinks, labels: Ints, limit: int, *, strict: bool
-) -> Ints:
+def _merge(profiles: sparse.csr_array, users: UserLinks, labels: Ints, limit: int) -> Ints:
     """Join the most alike pair that is not distinct, until there is none and `limit` is met."""
     weights = Mixture(profiles, labels).weights
     apart: set[tuple[int, int]] = set()
@@ -72,7 +70,7 @@ def _merge(
         pairs = sorted(combinations(alive, 2), key=cosines.__getitem__, reverse=True)
         for pair in (pair for pair in pairs if pair not in apart):
             both = np.flatnonzero(np.isin(labels, pair))
-            if not distinct(select(users, both), labels[both] == pair[0], strict=strict):
+            if not distinct(select(users, both), labels[both] == pair[0], strict=False):
                 break
             apart.add(pair)
         else:

@@ -19,7 +19,7 @@ _ENOUGH_EXCESS = 0.5
 _MIN_STANDARD_ERRORS = 3.0
 _MIN_LOYALTY = 0.55
 _STRICT_LOYALTY = 0.6
-_AMPLE_LOYALTY = 0.85
+_AMPLE_LOYALTY = 0.88
 
 
 def distinct(users: UserLinks, first: Mask, *, strict: bool) -> bool:
@@ -35,23 +35,22 @@ def distinct(users: UserLinks, first: Mask, *, strict: bool) -> bool:
     clicks = np.maximum(np.bincount(user, counts), 1)
 
     # Groups that never meet also fit one chain, but nobody would call them one population.
-    lean = _leans(user % 10, targets, side, size)
-    balanced = lean / np.where(lean > 0, 1 - side.mean(), side.mean())
+    lean = _leans(user % 10, targets, side - first.mean(), size)
+    balanced = lean / np.where(lean > 0, 1 - first.mean(), first.mean())
     loyalty = min(_loyalty(balanced[side]), _loyalty(-balanced[~side]))
     strict_bar = min(_STRICT_LOYALTY + 1 / clicks.mean(), _AMPLE_LOYALTY)
     if loyalty > (strict_bar if strict else _MIN_LOYALTY):
         return True
 
-    lean = _leans(half, targets, side, size)
+    lean = _leans(half, targets, side - side.mean(), size)
     rows = half * size + sources
     expected = sums(rows, counts * lean, 2 * size) / np.maximum(sums(rows, counts, 2 * size), 1)
     return _persistent(user, counts, lean - expected[rows], clicks)
 
 
-def _leans(folds: Ints, pages: Ints, side: Mask, size: int) -> Floats:
+def _leans(folds: Ints, pages: Ints, surplus: Floats, size: int) -> Floats:
     """How far each click's page belongs to the first side, going by the other folds' users."""
     cells = folds * size + pages
-    surplus = side - side.mean()
     views = np.bincount(pages)[pages] - np.bincount(cells)[cells]
     elsewhere = np.bincount(pages, surplus)[pages] - np.bincount(cells, surplus)[cells]
     return np.asarray(elsewhere / (views + 1))

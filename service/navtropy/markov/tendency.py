@@ -38,9 +38,6 @@ class Tendencies:
         self._follow = (authority * out_degree / edges) ** 2
         self._back = (hub * in_degree / edges) ** 2
         self._jump = (novelty / in_degree) ** 2
-        self._kind_follow, self.column_kinds, self._kind_sizes = np.unique(
-            self._follow, return_inverse=True, return_counts=True
-        )
         # A link outranks the way back, so a pair that links both ways counts as a link.
         near = sparse.csr_array(2 * graph + graph.T + 4 * sparse.eye_array(size, dtype=graph.dtype))
         rows = np.repeat(np.arange(size), np.diff(near.indptr))
@@ -50,6 +47,12 @@ class Tendencies:
         self.pull_away: Floats = near.sum(axis=1) + self._jump * (size - np.diff(near.indptr))
         """Each row's off-diagonal sum, before its entries are normalised."""
         self._near = near
+        # No jump leaves or reaches a page that neighbours all the others. Adding those jumps and
+        # taking them off again would only lose digits.
+        self._open = np.diff(near.indptr) < size
+        self._kind_follow, self.column_kinds, self._kind_sizes = np.unique(
+            np.where(self._open, self._follow, np.inf), return_inverse=True, return_counts=True
+        )
 
     def rows(self, pages: Ints, relevance: Floats) -> Rows:
         """The rows of these pages, for a user whose `a` on each is `relevance`."""
@@ -57,12 +60,11 @@ class Tendencies:
         lengths = np.diff(corrections.indptr)
         stay = relevance**2
         scale = stay + self._back[pages] + self._jump[pages]
-        # With nowhere to jump to, adding jumps and taking them off again would only lose digits.
-        jump = self._jump[pages] * (lengths < len(self._jump))
+        jump = self._jump[pages] * self._open[pages]
         # Sorting complex numbers finds distinct pairs far faster than `unique(axis=0)`.
         distinct, kinds = np.unique(jump + 1j * scale, return_inverse=True)
         jumps = distinct.real[:, None] / (distinct.imag[:, None] + self._kind_follow)
-        corrections.data -= np.repeat(jump, lengths)
+        corrections.data -= np.repeat(jump, lengths) * self._open[corrections.indices]
         corrections.data /= np.repeat(scale, lengths) + self._follow[corrections.indices]
         leaving = (jumps @ self._kind_sizes)[kinds] + corrections.sum(axis=1)
         return Rows(stay / (scale + self._follow[pages]), leaving, kinds, jumps, corrections)

@@ -14,16 +14,13 @@ def section(analysis: GroupAnalysis) -> RenderableType:
     if not analysis.summary().user_groups:
         return Text("No clear groups of users.")
     groups = analysis.details(_PAGES)
-    users = table("Groups of users", "Id", "Users", "Entropy", "Set apart by", "Likeliest trail")
-    users.caption = (
-        "Beside a page: the share of the group who viewed it, and of everyone else. "
-        f"Users in no group: {groups.ungrouped:,}."
+    users = table(
+        "Groups of users", "Id", "Users", "Entropy", "Set apart by (viewed by the group, by others)"
     )
+    users.caption = f"Users in no group: {groups.ungrouped:,}"
     for group in groups.user_groups:
         users.add_row(*_user_cells(group))
-    pages = table(
-        "Groups of pages", "Id", "Pages", "For groups", "Most viewed", "Related to the first"
-    )
+    pages = table("Groups of pages", "Id", "Pages", "Groups", "Most viewed", "Related to the first")
     for part in groups.page_groups:
         pages.add_row(*_page_cells(part, analysis))
     users.show_lines = pages.show_lines = True
@@ -31,13 +28,13 @@ def section(analysis: GroupAnalysis) -> RenderableType:
 
 
 def _user_cells(group: UserGroupDetail) -> list[Text]:
-    trail = group.trails[0].pages if group.trails else []
+    marks = [f"{mark.page} ({mark.share:.0%}, {mark.others:.0%})" for mark in group.pages]
+    trails = [f"Likeliest trail: {' → '.join(trail.pages)}" for trail in group.trails[:1]]
     return [
         Text(str(group.id)),
         Text(f"{group.size:,}\n{group.share:.0%}"),
         Text("" if group.entropy is None else f"{group.entropy:.2f}"),
-        _lines([f"{mark.page} {mark.share:.0%}, {mark.others:.0%}" for mark in group.pages]),
-        _lines([f"→ {page}" for page in trail]),
+        _lines([*marks, *trails]),
     ]
 
 
