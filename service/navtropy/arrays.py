@@ -13,6 +13,8 @@ Ids = NDArray[np.int32]
 Keys = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 Records = NDArray[Any]
+Record = Any
+"""One element of `Records`, inside a kernel."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

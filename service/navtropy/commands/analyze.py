@@ -34,10 +34,9 @@ def analyze(
         raise NavtropyError(f"--html would overwrite the input {html}")
     history = read_history(files, config, quick=quick)
     if html:
-        from navtropy.outputs.api.app import create_app
-        from navtropy.outputs.dashboard import offline
+        from navtropy.outputs.dashboard.offline import write_report
 
-        html.write_text(offline.report(create_app(history)), "utf-8")
+        write_report(history, html)
     if json:
         layout = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
         sys.stdout.buffer.write(orjson.dumps(summary.as_json(history), option=layout))

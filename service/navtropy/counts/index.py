@@ -54,7 +54,7 @@ class Index:
 
     def _look_up(self, keys: Keys, *, add: bool) -> Ids:
         numbers = np.empty(len(keys), np.int32)
-        keys = np.require(keys, np.uint64, "CW")
+        keys = np.require(keys, np.uint64, ("C", "W"))
         self._size = _probe(self._slots, self._keys, self._size, keys, numbers, add, _MULTIPLIER)
         return numbers
 

@@ -21,7 +21,7 @@ PAGE_TOTALS = np.dtype([("views", "i8"), ("departures", "i8"), ("last_viewed", "
 
 
 def link_keys(sources: Ids, targets: Ids) -> Keys:
-    return (sources.astype(np.uint64) << np.uint64(32)) | targets.astype(np.uint64)
+    return ((sources.astype(np.int64) << 32) | targets).astype(np.uint64)
 
 
 class Links:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Keys, Records, joined, kernel
+from navtropy.arrays import Ids, Ints, Keys, Record, Records, joined, kernel
 from navtropy.counts import cells as table
 from navtropy.counts.cells import (
     ANY_PAGE,
@@ -94,9 +94,9 @@ def unpack(
             source, target = table.ends_of(cell)
             _merge(user, cells, table.link_of(pages[source], pages[target]), cell)
             if pages[target] != outside[user["site"]]:
-                _merge(user, cells, table.link_of(np.int32(ANY_PAGE), pages[target]), cell)
+                _merge(user, cells, table.link_of(ANY_PAGE, pages[target]), cell)
 
-        user["cost"] = term(np.int64(user["sessions"]))
+        user["cost"] = term(user["sessions"])
         for cell in cells[block : block + (1 << bits)]:
             source, target = table.ends_of(cell)
             count = cell & MAX_COUNT
@@ -110,8 +110,8 @@ def unpack(
 
 
 @kernel
-def _merge(user: Records, cells: Ints, link: int, cell: int) -> None:
-    at = table.find(cells, user["block"], np.int64(user["bits"]), link)
+def _merge(user: Record, cells: Ints, link: int, cell: int) -> None:
+    at = table.find(cells, user["block"], user["bits"], link)
     user["cells"] += cells[at] == 0
     count = (cells[at] & MAX_COUNT) + (cell & MAX_COUNT)
     if count >= MAX_COUNT:

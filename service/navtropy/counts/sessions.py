@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Records, kernel
+from navtropy.arrays import Ids, Ints, Record, Records, kernel
 from navtropy.counts import cells as table
 from navtropy.counts.cells import ANY_PAGE, END, FIRST_BLOCK_BITS, IN_SESSION, MAX_COUNT
 from navtropy.counts.index import mix
@@ -72,7 +72,7 @@ def count_clicks(
     """
     state = sessions[0]
     for at in range(len(clicks)):
-        time, page, row = clicks[at]["time"], clicks[at]["page"], np.int64(rows[at])
+        time, page, row = clicks[at]["time"], clicks[at]["page"], int(rows[at])
         user = users[row]
         state["clock"] = max(state["clock"], min(time, until))
         while (
@@ -136,7 +136,7 @@ def end_sessions(
 
 @kernel
 def _end_session(
-    row: int, forced: bool, users: Records, cells: Ints, state: Records, outside: Ids, out: Records
+    row: int, forced: bool, users: Records, cells: Ints, state: Record, outside: Ids, out: Records
 ) -> None:
     user, transition = users[row], out[state["emitted"]]
     time = state["clock"] if forced else user["last_seen"] + state["timeout"]
@@ -150,22 +150,22 @@ def _end_session(
 
 
 @kernel
-def _make_room(user: Records, cells: Ints, free: Ints, cell_limit: int) -> None:
+def _make_room(user: Record, cells: Ints, free: Ints, cell_limit: int) -> None:
     """Room for a click's link and page, and for the exit that may follow."""
     if not user["block"]:
         user["bits"] = FIRST_BLOCK_BITS
-        user["block"] = table.allocate(cells, free, np.int64(user["bits"]))
-    elif not user["flags"] & FULL and not table.fits(user["cells"] + 3, np.int64(user["bits"])):
+        user["block"] = table.allocate(cells, free, user["bits"])
+    elif not user["flags"] & FULL and not table.fits(user["cells"] + 3, user["bits"]):
         if 2 << user["bits"] > cell_limit:
             user["flags"] |= FULL
         else:
-            user["block"] = table.double(cells, free, user["block"], np.int64(user["bits"]))
+            user["block"] = table.double(cells, free, user["block"], user["bits"])
             user["bits"] += 1
 
 
 @kernel
 def _depart(
-    user: Records, target: int, time: int, cells: Ints, state: Records, transition: Records
+    user: Record, target: int, time: int, cells: Ints, state: Record, transition: Record
 ) -> None:
     source = user["trail"][0]
     transition["time"] = time
@@ -182,20 +182,20 @@ def _depart(
     user["saved_in"] = 0
     if not user["flags"] & FULL:
         before = _add_one(user, cells, table.link_of(source, target))
-        user["cost"] += step(np.int64(user["departures"])) - step(before & MAX_COUNT)
+        user["cost"] += step(user["departures"]) - step(before & MAX_COUNT)
         user["transitions"] += 1
         user["sessions"] += user["step"] == 0
         transition["flags"] |= 0 if before & IN_SESSION else FIRST_LINK
 
 
 @kernel
-def _arrive(user: Records, page: int, cells: Ints, transition: Records) -> None:
+def _arrive(user: Record, page: int, cells: Ints, transition: Record) -> None:
     for back in range(MAX_ORDER - 1, 0, -1):
         user["trail"][back] = user["trail"][back - 1]
     user["trail"][0] = page
     user["step"] = min(user["step"] + 1, 0xFFFF)
     if not user["flags"] & FULL:
-        before = _add_one(user, cells, table.link_of(np.int32(ANY_PAGE), page))
+        before = _add_one(user, cells, table.link_of(ANY_PAGE, page))
         # Each earlier view of this page ended in a departure from it.
         user["departures"] = before & MAX_COUNT
         transition["flags"] |= 0 if before & IN_SESSION else FIRST_VIEW
@@ -204,9 +204,9 @@ def _arrive(user: Records, page: int, cells: Ints, transition: Records) -> None:
 
 
 @kernel
-def _add_one(user: Records, cells: Ints, link: int) -> int:
+def _add_one(user: Record, cells: Ints, link: int) -> int:
     """Count a link, and return its cell as it was."""
-    at = table.find(cells, user["block"], np.int64(user["bits"]), link)
+    at = table.find(cells, user["block"], user["bits"], link)
     before = int(cells[at])
     user["cells"] += before == 0
     cells[at] = ((before | link) + 1) | IN_SESSION
@@ -214,7 +214,7 @@ def _add_one(user: Records, cells: Ints, link: int) -> int:
 
 
 @kernel
-def _link(row: int, users: Records, state: Records) -> None:
+def _link(row: int, users: Records, state: Record) -> None:
     users[row]["older"], users[row]["newer"] = state["newest"], NOBODY
     if state["open"]:
         users[state["newest"]]["newer"] = row
@@ -225,7 +225,7 @@ def _link(row: int, users: Records, state: Records) -> None:
 
 
 @kernel
-def _unlink(row: int, users: Records, state: Records) -> None:
+def _unlink(row: int, users: Records, state: Record) -> None:
     older, newer = users[row]["older"], users[row]["newer"]
     if older == NOBODY:
         state["oldest"] = newer

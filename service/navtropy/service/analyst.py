@@ -52,7 +52,7 @@ class Analyst:
         return {site: done.analysis for site, done in self._done.copy().items()}
 
     def analysis(self, site: str) -> SiteAnalysis:
-        """The latest, after waiting for a new one if there is none or that costs next to nothing."""
+        """The latest, after waiting for a new one if there is none or that costs little."""
         done = self._done.get(site)
         if done and not (
             done.seconds < _CHEAP_SECONDS and done.at + 1 < time.monotonic() and self._stale(site)

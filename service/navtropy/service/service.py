@@ -20,7 +20,7 @@ from navtropy.service.identity import hash_key, new_identity
 from navtropy.service.ingestion import Ingestion
 from navtropy.service.intake import Intake
 from navtropy.service.live import Receipt
-from navtropy.sources.lines import LineCutter
+from navtropy.sources.lines import chunks_of
 from navtropy.sources.open import open_sources
 from navtropy.sources.spool import Spool
 from navtropy.state.folder import FolderStore
@@ -34,6 +34,8 @@ _MOST_UNSAVED_USERS = 400_000  # Gathering more than these would make the pause 
 
 
 class Service:
+    share = None
+
     def __init__(self, settings: Settings) -> None:
         """Restores the saved state and opens the sources."""
         self._settings, server = settings, settings.server
@@ -125,7 +127,7 @@ class Service:
     def submit(self, lines: bytes, idempotency_key: str | None) -> Receipt:
         """Events are parsed before they are spooled, so no plain id or raw URL reaches the disk."""
         assert self._spool
-        chunk = LineCutter("http").cut(lines, last=True)
+        chunk = chunks_of(lines)
         batch = ClickReader(self._settings.input, self._key, name="http").read(chunk.data)
         batch.dropped.update(chunk.dropped)
         new = self._spool.append(batch.to_part().to_bytes(), idempotency_key)

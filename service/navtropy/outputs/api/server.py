@@ -42,7 +42,7 @@ def serve(open_service: Callable[[], Live], settings: ServerSettings) -> None:
 
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, stop)
-    # Ingestion gives up the interpreter lock at every kernel, and should not wait long to regain it.
+    # Ingestion gives up the interpreter lock at every kernel, and needs it back soon.
     sys.setswitchinterval(0.001)
 
     with _listen(settings) as listener:

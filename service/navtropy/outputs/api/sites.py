@@ -7,6 +7,7 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from navtropy.clicks.drops import MEANINGS
 from navtropy.outputs import exports
 from navtropy.outputs.api.context import Current, SiteName
 from navtropy.outputs.summary import SiteSummary, summarise
@@ -27,6 +28,7 @@ class Input(BaseModel):
     held: int
     late: int
     dropped: dict[str, int]
+    drop_meanings: dict[str, str]
     first_click: datetime | None
     clock: datetime | None = Field(description="The event time up to which all is counted.")
     checkpoint_age: float | None = Field(description="Seconds.")
@@ -53,6 +55,9 @@ def input_health(results: Current) -> Input:
         held=status.held,
         late=status.late,
         dropped=status.dropped,
+        drop_meanings={
+            d.reason: text for d, text in MEANINGS.items() if d.reason in status.dropped
+        },
         first_click=None if status.first_click is None else to_datetime(status.first_click),
         clock=None if status.clock is None else to_datetime(status.clock),
         checkpoint_age=None if saved_at is None else time.time() - saved_at,

@@ -44,7 +44,7 @@ def sections(results: Results) -> Iterator[RenderableType]:
             yield model.section(results.analysis(site).model)
             yield groups.section(results.analysis(site).groups)
     if len(totals) > _SITES_SHOWN:
-        yield f"\nThese are the busiest {_SITES_SHOWN} of {len(totals):,} sites; --json has them all."
+        yield f"\nThese are the busiest of {len(totals):,} sites; --json has them all."
 
 
 def _input(status: Status) -> Text:
