@@ -4,28 +4,30 @@ import asyncio
 import base64
 import re
 import secrets
+from pathlib import Path
 
 import orjson
-from fastapi import FastAPI
 
+from navtropy.outputs.api.app import create_app
 from navtropy.outputs.dashboard import assets
 from navtropy.outputs.dashboard.answers import collect
+from navtropy.pipeline.results import Results
 
 
-def report(app: FastAPI) -> str:
-    """`app` is the API over the finished analysis. It is called in this process."""
-    answers = asyncio.run(collect(app))
+def write_report(results: Results, path: Path) -> None:
+    answers = asyncio.run(collect(create_app(results)))
     nonce = secrets.token_urlsafe()
     policy = f"{assets.LOCKED_DOWN}; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'"
     imports = {name: _module_address(name) for name in assets.modules()}
     styles = "".join(assets.files()[name] for name in assets.STYLES)
-    return assets.page(
+    page = assets.page(
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
         f'<style nonce="{nonce}">{styles}</style>',
         f'<script type="application/json" id="answers">{_embedded(answers)}</script>',
         f'<script type="importmap" nonce="{nonce}">{_embedded({"imports": imports})}</script>',
         f'<script type="module" nonce="{nonce}">import "{assets.ENTRY}";</script>',
     )
+    path.write_text(page, "utf-8")
 
 
 def _module_address(name: str) -> str:
