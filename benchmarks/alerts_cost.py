@@ -56,9 +56,10 @@ def alone(name, scenario, sites=1):
         count += len(links)
     rig.watch.save()
     size = sum(array.nbytes for part in rig.watch.save().values() for array in part.arrays.values())
+    save, view = (seconds(step) * 1e3 for step in (rig.watch.save, rig.watch.view))
     print(
         f"{name}: {count:,} transitions in {spent:.2f} s ({spent / count * 1e9:.0f} ns each), "
-        f"save {seconds(rig.watch.save) * 1e3:.1f} ms, view {seconds(rig.watch.view) * 1e3:.1f} ms, "
+        f"save {save:.1f} ms, view {view:.1f} ms, "
         f"{size / 2**20:.0f} MiB saved, {len(rig.alerts)} alerts"
     )
 

@@ -143,8 +143,10 @@ def test_retention_is_bounded(monkeypatch):
     monkeypatch.setattr(buckets, "FINE_ROWS", 200)
     monkeypatch.setattr(buckets, "COARSE_ROWS", 50)
     rig = Rig().play(Scenario(sessions_per_day=1500, duration=30 * DAY))
+    fortnight = rig.watch.view().links(SITE, MONDAY + 16 * DAY, MONDAY + 30 * DAY).links
+    assert fortnight[[0]].sum() == pytest.approx(14 * 1500, rel=0.05)
     hours = rig.watch.view().hours[:-1]
-    assert 22 * 24 <= len(hours) <= 23 * 24
+    assert 15 * 24 <= len(hours) <= 16 * 24
     assert max(len(hour.rows) for hour in hours) <= 200
     assert max(len(hour.rows) for hour in hours[:-26]) == 50
     assert len(rig.watch.save()) < 60

@@ -5,14 +5,16 @@ normal anywhere between the lowest and the highest that they give it.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from navtropy.arrays import Floats, Mask, Records, kernel
+from navtropy.arrays import Floats, Ints, Mask, Records, kernel
 from navtropy.counts.buckets import Hour
-from navtropy.counts.layout import Graph, with_room
+from navtropy.counts.index import grown
+from navtropy.counts.layout import Graph
 
 WEEK = 0
 REFERENCES = 7
@@ -51,7 +53,7 @@ def reference_hours(now: int) -> list[list[int]]:
         list(range(now - LAG - 23, now - LAG + 1)),
         list(range(now - LAG - 2, now - LAG + 1)),
         *([hour - 24 * day for day in range(1, 8)] for hour in times_of_day),
-        [hour - 168 * week for hour in times_of_day for week in (1, 2, 3)],
+        [hour - 168 * week for hour in times_of_day for week in (1, 2)],
     ]
 
 
@@ -62,17 +64,17 @@ class Baseline:
 
     def fit(self, graph: Graph) -> None:
         links, pages = self.usual
-        self.usual = Usual(
-            with_room(links, len(graph.sources)), with_room(pages, len(graph.site_of))
-        )
+        self.usual = Usual(grown(links, len(graph.sources)), grown(pages, len(graph.site_of)))
 
     def update(self, now: int, hours: Mapping[int, Hour], skipped: Skipped, graph: Graph) -> None:
+        signs: dict[Lesson, Ints] = defaultdict(lambda: np.zeros(REFERENCES, np.int64))
         for reference, numbers in enumerate(reference_hours(now)):
             held, wanted = self._lessons[reference], set(_lessons(numbers, hours, skipped))
-            for sign, lessons in ((-1, held - wanted), (1, wanted - held)):
-                for hour, sites in lessons:
-                    _learn(self.usual, graph, hour.totals, _mask(sites, graph), reference, sign)
+            for lesson in held ^ wanted:
+                signs[lesson][reference] = 1 if lesson in wanted else -1
             self._lessons[reference] = wanted
+        for (hour, sites), sign in signs.items():
+            _learn(self.usual, graph, hour.totals, _mask(sites, graph), sign)
 
     def surprisal_range(
         self, now: int, hours: Mapping[int, Hour], skipped: Skipped, graph: Graph
@@ -104,28 +106,31 @@ def _mask(sites: frozenset[int], graph: Graph) -> Mask:
 
 
 @kernel
-def _learn(
-    usual: Usual, graph: Graph, rows: Records, skipped: Mask, reference: int, sign: int
-) -> None:
+def _learn(usual: Usual, graph: Graph, rows: Records, skipped: Mask, signs: Ints) -> None:
+    """Add an hour to each reference whose sign is 1, and take it from those with -1."""
     links, pages = usual
     for row in rows:
         source, target = graph.sources[row["link"]], graph.targets[row["link"]]
         site = graph.site_of[source]
         if skipped[site] or target == graph.outside[site]:
             continue
-        links[row["link"]]["choices"][reference] += sign * row["choices"]
-        pages[source]["choices"][reference] += sign * row["choices"]
-        pages[source]["left"][reference] -= sign * row["transitions"]
-        pages[target]["left"][reference] += sign * row["transitions"]
-        if reference == WEEK:
-            links[row["link"]]["early"] += sign * row["early"]
-            pages[source]["early_out"] += sign * row["early"]
-            pages[target]["early_in"] += sign * row["early"]
-            pages[graph.outside[site]]["early_in"] += sign * row["early"]
+        for reference in range(REFERENCES):
+            sign = signs[reference]
+            if sign:
+                links[row["link"]]["choices"][reference] += sign * row["choices"]
+                pages[source]["choices"][reference] += sign * row["choices"]
+                pages[source]["left"][reference] -= sign * row["transitions"]
+                pages[target]["left"][reference] += sign * row["transitions"]
+        early = signs[WEEK] * row["early"]
+        if early:
+            links[row["link"]]["early"] += early
+            pages[source]["early_out"] += early
+            pages[target]["early_in"] += early
+            pages[graph.outside[site]]["early_in"] += early
 
 
 @kernel
-def surprisal(taken: int, departures: int, arrivals: int, total: int) -> float:
+def surprisal(taken: np.int64, departures: int, arrivals: int, total: int) -> float:
     """The bits in an early choice, given the week's counts for its link, its pages and its site."""
     popularity = (arrivals + 0.5) / (total + 1)
     chance = (taken + PRIOR_CHOICES * popularity) / (departures + PRIOR_CHOICES)
@@ -153,7 +158,9 @@ def _replay(usual: Usual, graph: Graph, rows: Records, skipped: Mask, sums: Floa
 
 
 @kernel
-def share_range(links: Records, pages: Records, link: int, page: int) -> tuple[float, float]:
+def share_range(
+    links: Records, pages: Records, link: np.int64, page: np.int64
+) -> tuple[float, float]:
     """The lowest and highest usual share of a link among the choices on its page.
 
     With no link (-1), the share of the page's decisions that are choices and not to leave.

@@ -8,8 +8,9 @@ from pydantic import TypeAdapter
 from navtropy.alerts.baseline import LAG, Skipped
 from navtropy.alerts.evidence import SIGNIFICANT, Change
 from navtropy.alerts.incident import EVIDENCE_MINUTES, FAINT, Incident, changes_since
+from navtropy.alerts.posts import FIRST_RISE
 from navtropy.alerts.pulse import DRIFT_ALARM, POINT_MINUTES
-from navtropy.alerts.runs import ALARM, FIRST_RISE
+from navtropy.alerts.runs import ALARM
 from navtropy.alerts.tables import Tables
 from navtropy.arrays import Ids, Records
 from navtropy.config.alerts import AlertSettings

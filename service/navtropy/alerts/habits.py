@@ -83,7 +83,10 @@ def expect(
                 fewest = min(fewest, habit["sessions"][slot] - 1)
             if habit["entropy"][slot]:
                 least, most = min(least, habit["entropy"][slot]), max(most, habit["entropy"][slot])
-        site["session_rate"] = fewest / 60 if fewest < np.inf else 0
+        seen_this_hour = (
+            habit["sessions"][(hour - 24) % WEEK_HOURS] or habit["sessions"][hour % WEEK_HOURS]
+        )
+        site["session_rate"] = fewest / 60 if seen_this_hour else 0
 
         if weight > 1:
             deviation = math.sqrt(max(habit["moments"][2] / weight - mean**2, (mean / 100) ** 2))

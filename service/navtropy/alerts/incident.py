@@ -1,5 +1,6 @@
 """One incident on one site: what it is, and whether it is over."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -128,9 +129,11 @@ class Incident(BaseModel):
         rows = tables.rows_since(self.reviewed, self.site)
         decisions = Decisions.in_rows(rows, self.site, tables.layout.graph)
         shares = decisions.shares(link_key(np.array([lead.source]), lead.target))
-        return log_likelihood_ratio(
-            shares.hits.item(), shares.trials.item(), lead.before, lead.after
-        )
+        # A change is overestimated at the moment that it first crosses a threshold.
+        gap, middle = lead.after - lead.before, (lead.after + lead.before) / 2
+        doubt = min(2 * math.sqrt(middle * (1 - middle) / lead.total), abs(gap) / 2)
+        after = lead.after - math.copysign(doubt, gap)
+        return log_likelihood_ratio(shares.hits.item(), shares.trials.item(), lead.before, after)
 
     def _drift_ratio(self, tables: Tables) -> float:
         site, points = tables.sites[self.site], tables.open_hour(0).points
@@ -138,8 +141,7 @@ class Incident(BaseModel):
         scored = points["scored"].sum()
         excess = points["surprisal"].sum() - scored * site["usual_surprisal"][self.way]
         excess *= 1 if self.way == MORE else -1
-        # A drift is overestimated at the moment that it first crosses a threshold.
-        drift = 0.7 * self.drift
+        drift = 0.7 * self.drift  # Overestimated, as above.
         return float((scored * drift / 2 - excess) * drift / site["dispersion"])
 
     def _wandering(self, tables: Tables) -> str:

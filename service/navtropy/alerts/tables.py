@@ -6,12 +6,14 @@ import numpy as np
 
 from navtropy.alerts.baseline import LAG, Baseline, Skipped, Usual
 from navtropy.alerts.habits import HABIT, WEEK_HOURS, expect, learn_habits
+from navtropy.alerts.posts import Posts, count_visits
 from navtropy.alerts.pulse import SITE, plot, take_pulse
-from navtropy.alerts.runs import Posts, admit_rises, count_visits, extend_runs
+from navtropy.alerts.runs import admit_rises, extend_runs
 from navtropy.arrays import Ids, Records, kernel
 from navtropy.config.alerts import AlertSettings
 from navtropy.counts.buckets import POINT, ROW, Buckets, Hour, rows_between, with_links
-from navtropy.counts.layout import Graph, Layout, with_room
+from navtropy.counts.index import grown
+from navtropy.counts.layout import Graph, Layout
 from navtropy.counts.minutes import CURSOR, Log, tally
 from navtropy.counts.recent import Recent, slide
 from navtropy.state.part import Part, Parts
@@ -82,11 +84,11 @@ class Tables:
     def fit(self, layout: Layout) -> None:
         """Make room for new sites, pages and links."""
         self.layout, graph = layout, layout.graph
-        self.log = self.log._replace(row_of=with_room(self.log.row_of, len(graph.sources)))
+        self.log = self.log._replace(row_of=grown(self.log.row_of, len(graph.sources)))
         self.recent, self.posts = self.recent.fitting(graph), self.posts.fitting(graph)
         self.baseline.fit(graph)
-        self.sites = with_room(self.sites, len(graph.outside))
-        self.habits = with_room(self.habits, len(graph.outside))
+        self.sites = grown(self.sites, len(graph.outside))
+        self.habits = grown(self.habits, len(graph.outside))
 
     def scan(
         self, transitions: Records, links: Ids, at: int, until: int, pause: int
@@ -97,8 +99,8 @@ class Tables:
         minute `pause`, which must be no later than the next hour, or because a site has alarmed.
         """
         cursor, rows, points, row_of = self.log
-        rows = with_room(rows, cursor["rows"][0] + len(links) - at)
-        points = with_room(points, 60 * len(self.layout.graph.outside))
+        rows = grown(rows, cursor["rows"][0] + len(links) - at)
+        points = grown(points, 60 * len(self.layout.graph.outside))
         self.log = Log(cursor, rows, points, row_of)
         tables = self.layout.graph, self.log, self.recent, self.baseline.usual, self.posts
         return _scan(transitions, links, at, until, pause, *tables, self.sites)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from navtropy.arrays import Ids, Records, kernel
+from navtropy.arrays import Ids, Records, joined, kernel
 from navtropy.state.part import Part, Parts
 
 ROW = np.dtype(
@@ -36,10 +36,10 @@ POINT = np.dtype(
 SUMMED = ("minutes", "clicks", "sessions", "scored", "surprisal")
 
 FINE_HOURS = 26
-KEPT_DAYS = 22
+KEPT_DAYS = 15
 FINE_ROWS = 2**17
-"""An hour with more rows than this is kept in longer buckets, and then without its rarest links."""
-COARSE_ROWS = 2**14
+"""An hour with more rows than this is kept in longer buckets, and then as a sample."""
+COARSE_ROWS = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,16 +56,16 @@ class Hour:
     @classmethod
     def sealed(cls, number: int, rows: Records, points: Records, scratch: Ids) -> Self:
         """`rows` are by the minute and in time order. `scratch` has room for every link."""
-        totals = _busiest(merge_rows(rows, 60, scratch), FINE_ROWS)
+        totals = _by_link(_sampled(merge_rows(rows, 60, scratch), FINE_ROWS, number))
         if len(rows) <= FINE_ROWS:
-            return cls(number, 1, rows.copy(), totals, points.copy())
+            return cls(number, 1, joined([rows]), totals, points.copy())
         for step in (5, 15):
             if len(rows := merge_rows(rows, step, scratch)) <= FINE_ROWS:
                 return cls(number, step, rows, totals, points.copy())
         return cls(number, 60, totals, totals, points.copy())
 
     def coarse(self) -> Self:
-        totals = _busiest(self.totals, COARSE_ROWS)
+        totals = _sampled(self.totals, COARSE_ROWS, self.number + 1)
         return type(self)(
             self.number, 60, totals, totals, merge_points(self.points, self.points["site"])
         )
@@ -83,7 +83,7 @@ class Hour:
         if start <= 0 and end >= 60:
             return self.totals
         minutes = self.rows["minute"]
-        return self.rows[(minutes + self.step > start) & (minutes < end)]
+        return self.rows.compress((minutes + self.step > start) & (minutes < end))
 
 
 @kernel
@@ -123,10 +123,27 @@ def with_links(rows: Records, links: Ids) -> Records:
     return rows
 
 
-def _busiest(rows: Records, limit: int) -> Records:
+def _by_link(rows: Records) -> Records:
+    """In this order, the many passes over an hour's totals miss the cache less."""
+    keys = np.sort(rows["link"].astype(np.int64) << 32 | np.arange(len(rows)))
+    return rows.take(keys & 0xFFFFFFFF)
+
+
+def _sampled(rows: Records, limit: int, seed: int) -> Records:
+    """At most `limit` rows whose sums are unbiased, by priority sampling.
+
+    Busy links stay exact. Merely dropping the rare ones would inflate the shares of the rest.
+    """
     if len(rows) <= limit:
         return rows
-    return rows[np.sort(np.argpartition(rows["transitions"], -limit)[-limit:])]
+    rng = np.random.default_rng(abs(seed))
+    priorities = rows["transitions"] / (1 - rng.random(len(rows)))
+    threshold = np.partition(priorities, -limit - 1)[-limit - 1]
+    rows = rows.compress(priorities > threshold)
+    scales, rounding = np.maximum(threshold / rows["transitions"], 1), rng.random(len(rows))
+    for name in ("transitions", "choices", "early"):
+        rows[name] = rows[name] * scales + rounding
+    return rows
 
 
 def overlapping(hours: Iterable[Hour], start: int, end: int) -> Iterator[Hour]:
@@ -135,7 +152,7 @@ def overlapping(hours: Iterable[Hour], start: int, end: int) -> Iterator[Hour]:
 
 def rows_between(hours: Iterable[Hour], start: int, end: int) -> Records:
     found = (hour.between(start, end) for hour in overlapping(hours, start, end))
-    return np.concatenate([np.zeros(0, ROW), *found], dtype=ROW)
+    return joined([np.zeros(0, ROW), *found])
 
 
 class Buckets:
@@ -172,7 +189,7 @@ class Buckets:
 
 
 def _to_part(hours: tuple[Hour, ...]) -> Part:
-    arrays = {}
+    arrays: dict[str, Records] = {}
     for hour in hours:
         arrays |= {f"{hour.number}.totals": hour.totals, f"{hour.number}.points": hour.points}
         if hour.rows is not hour.totals:

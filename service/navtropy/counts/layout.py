@@ -41,18 +41,9 @@ class Layout:
 
     def of_site(self, rows: Records, site: int) -> Records:
         """Those of some rows whose `link` is on this site."""
-        return rows[self.graph.site_of[self.graph.sources[rows["link"]]] == site]
+        return rows.compress(self.graph.site_of[self.graph.sources[rows["link"]]] == site)
 
 
 def _strided(ids: Ids) -> Ids:
     """numba takes fewer than two strided ids for another type, and would compile it all again."""
     return ids if len(ids) > 1 else np.resize(ids, 4)[::2]
-
-
-def with_room(table: Records, size: int) -> Records:
-    """The table itself if it has `size` rows, and otherwise a copy with zeros to spare."""
-    if len(table) >= size:
-        return table
-    larger = np.zeros((max(size, len(table) * 3 // 2), *table.shape[1:]), table.dtype)
-    larger[: len(table)] = table
-    return larger

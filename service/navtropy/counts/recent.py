@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from navtropy.arrays import Floats, Ids, Ints, kernel
-from navtropy.counts.layout import Graph, with_room
+from navtropy.counts.index import grown
+from navtropy.counts.layout import Graph
 
 UNIT = 2**30
 """Sums are kept in whole fractions of a bit, so that they never drift."""
@@ -32,11 +33,11 @@ class Recent(NamedTuple):
     def fitting(self, graph: Graph) -> Self:
         sites = len(graph.outside)
         return type(self)(
-            with_room(self.rings, sites),
-            with_room(self.seen, sites),
-            with_room(self.information, sites),
-            with_room(self.by_link, len(graph.sources)),
-            with_room(self.by_page, len(graph.site_of)),
+            grown(self.rings, sites),
+            grown(self.seen, sites),
+            grown(self.information, sites),
+            grown(self.by_link, len(graph.sources)),
+            grown(self.by_page, len(graph.site_of)),
             self.gains,
         )
 

@@ -42,7 +42,7 @@ def series(
     end: Time | None = None,
     limit: Annotated[int, Query(ge=1, le=5000)] = 500,
 ) -> list[Point]:
-    """Recent entropy with its band: every 5 minutes for a day, and hourly for three weeks."""
+    """Recent entropy with its band: every 5 minutes for a day, and hourly for two weeks."""
     times = from_datetime(start) if start else 0, from_datetime(end) if end else watch.clock
     return watch.series(site, *times, limit)
 
