@@ -52,7 +52,8 @@ def main():
         counted, cpu = time.perf_counter() - began, service.cpu_seconds() - cpu
     median, p99, worst = np.percentile(scrapes, [50, 99, 100]) * 1000
     print(f"{events:,} events in batches of {options.batch:,}; {len(refusals)} answers of 429")
-    print(f"accepted {events / accepted:,.0f} a second; counted {events / counted:,.0f} a second")
+    print(f"accepted {events / accepted:,.0f} a second")
+    print(f"all counted {counted - accepted:.1f} s later, which includes the hold for ordering")
     print(f"{events / cpu:,.0f} per CPU-second of the service")
     print(f"{len(scrapes)} scrapes: median {median:.0f} ms, p99 {p99:.0f} ms, worst {worst:.0f} ms")
 
