@@ -37,9 +37,9 @@ SLICES_PER_KILL = 6
 CONFIG = "[server]\ncheckpoint_seconds = 0.2\n"
 
 
-def slices_of_traffic(seed, count):
+def slices_of_traffic(seed, count, sessions_per_day=100_000):
     """JSON lines, in the portions in which they are delivered."""
-    scenario = Scenario(seed, sessions_per_day=100_000, duration=count * SLICE, site=SITE)
+    scenario = Scenario(seed, sessions_per_day=sessions_per_day, duration=count * SLICE, site=SITE)
     clicks, renderer = Clicks.merged(list(traffic(scenario))), Renderer(scenario)
     for number in range(count):
         portion, clicks = clicks.split(scenario.start + (number + 1) * SLICE)

@@ -21,6 +21,7 @@ LAYERS = [
     {"analysis", "alerts"},
     {"pipeline"},
     {"service"},
+    {"workers"},
     {"outputs"},
     {"commands"},
     {"cli"},

@@ -48,4 +48,9 @@ def run(settings: Settings) -> None:
         raise NavtropyError("name a source, such as --source /var/log/nginx/access.log")
     if settings.groups.links_file:
         read_links(settings.groups.links_file)
-    server.serve(lambda: Service(settings), settings.server)
+    if settings.server.group:
+        from navtropy.workers.worker import Worker
+
+        server.serve(lambda: Worker(settings), settings.server)
+    else:
+        server.serve(lambda: Service(settings), settings.server)

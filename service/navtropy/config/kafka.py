@@ -10,6 +10,8 @@ from navtropy.config.section import Section
 class KafkaSettings(Section):
     offsets_group: str = Field("navtropy", min_length=1)
     """The consumer group to which checkpointed offsets are committed, for lag tools to read."""
+    worker_timeout_seconds: float = Field(15, ge=1, le=1800)
+    """With `--group`, how long a worker may be silent before its partitions go to others."""
     tls: bool = False
     """Connect with TLS, and verify the broker's certificate and name."""
     ca_file: FilePath | None = None

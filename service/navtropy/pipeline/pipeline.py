@@ -15,7 +15,7 @@ from navtropy.pipeline.sites import Sites
 from navtropy.state.part import Part, Parts
 from navtropy.times import NEVER
 
-_SAMPLED_USERS = 50_000
+SAMPLED_USERS = 50_000
 
 
 class Pipeline:
@@ -65,14 +65,7 @@ class Pipeline:
             dropped=dict(sorted(self.dropped.items())),
             first_click=self.first_click,
             clock=None if users.clock == NEVER else users.clock,
-            tables={
-                "sites": len(self.pages.site_names),
-                "pages": self.pages.page_limit - self.pages.room,
-                "links": len(sites.links),
-                "histories": len(sites.histories),
-                "users": len(users),
-                "open_sessions": int(users.state["open"]),
-            },
+            tables=sites.sizes() | {"users": len(users), "open_sessions": int(users.state["open"])},
             users_evicted=self.shard.evicted,
             sessions_cut_short=int(users.state["cut_short"]),
         )
@@ -81,7 +74,7 @@ class Pipeline:
         return LinkSnapshot(self.pages, self.sites.links)
 
     def snapshot(self) -> Snapshot:
-        most = _SAMPLED_USERS if self._live else None
+        most = SAMPLED_USERS if self._live else None
         users = sample_users(self.shard.users, len(self.pages.site_names), most)
         return Snapshot(self.pages, self.sites.links, self.sites.histories, *users)
 

@@ -41,6 +41,14 @@ class Sites:
         if self.watch and clock > NEVER:
             self.watch.advance(clock)
 
+    def sizes(self) -> dict[str, int]:
+        return {
+            "sites": len(self.pages.site_names),
+            "pages": self.pages.page_limit - self.pages.room,
+            "links": len(self.links),
+            "histories": len(self.histories),
+        }
+
     def wants_room(self, clock: int) -> bool:
         return clock > self._folded_at + HOUR or len(self.links) > self._max_links
 

@@ -1,6 +1,5 @@
 """One step of live ingestion: read, put in order, count."""
 
-import time
 from dataclasses import replace
 
 from navtropy.clicks.ordering import Ordering
@@ -9,10 +8,9 @@ from navtropy.counts.shard import CLICK
 from navtropy.pipeline.pipeline import Pipeline
 from navtropy.pipeline.results import Status
 from navtropy.service.intake import Intake
+from navtropy.service.pacing import Pacing
 from navtropy.state.part import Parts
-from navtropy.times import NEVER, SECOND, wall_clock
-
-_LONGEST_TICK = 2.0  # Seconds. A process that was frozen has not been watching its sources.
+from navtropy.times import NEVER, SECOND
 
 
 class Ingestion:
@@ -20,8 +18,7 @@ class Ingestion:
         self.intake = intake
         self.pipeline = Pipeline(settings, live=True)
         self._ordering = Ordering(CLICK, int(settings.server.hold_seconds * SECOND))
-        self._paused: set[str] = set()
-        self._stepped_at = time.monotonic()
+        self._pacing = Pacing(intake, self._ordering)
         if saved:
             self.pipeline.restore(saved)
             self._ordering.restore(saved["held"])
@@ -29,18 +26,10 @@ class Ingestion:
     def step(self) -> bool:
         """Returns whether there was anything to read."""
         pipeline, ordering, busy = self.pipeline, self._ordering, False
-        for stream, batch in self.intake.read(self._paused):
+        for stream, batch in self.intake.read(self._pacing.paused):
             ordering.add(stream, pipeline.admit(batch))
             busy = True
-
-        now = time.monotonic()
-        passed, self._stepped_at = min(now - self._stepped_at, _LONGEST_TICK), now
-        progress = self.intake.progress(now)
-        reachable = all(source.reachable for source in self.intake.sources.values())
-        caught_up = reachable and not any(place.behind for place in progress.values())
-        ordering.tick(int(passed * SECOND), caught_up=caught_up)
-        pipeline.count(*ordering.release(progress, wall_clock()))
-        self._paused = ordering.paused(progress)
+        pipeline.count(*self._pacing.release())
 
         if pipeline.sites.wants_room(pipeline.shard.users.clock):
             pages = pipeline.make_room(in_use=ordering.held["page"])

@@ -16,9 +16,24 @@ class Receipt:
     """The idempotency key was known, so nothing was counted again."""
 
 
+@dataclass(frozen=True)
+class Share:
+    """A worker's part in its group."""
+
+    partitions: int
+    owns_sites: bool
+    connected: bool
+
+
 class Live(Results, Protocol):
-    courier: Courier
     takes_events: bool
+
+    @property
+    def courier(self) -> Courier: ...
+
+    @property
+    def share(self) -> Share | None:
+        """None for a single process."""
 
     def run(self) -> None:
         """Ingest until `stop` is called, and then save."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector, generate_latest
 
-from navtropy.outputs.metrics import alerts, counts, groups, model
+from navtropy.outputs.metrics import alerts, counts, groups, model, workers
 from navtropy.service.live import Live
 
 
@@ -13,6 +13,10 @@ class Scrape:
         self._service = service
 
     def collect(self) -> Iterator[Metric]:
+        if share := self._service.share:
+            yield from workers.families(share)
+            if not share.owns_sites:
+                return
         status, analyses = self._service.status(), self._service.analyses()
         assert status.watch
         yield from counts.families(status)

@@ -1,4 +1,4 @@
-"""The Kafka source of a single process: it reads every partition, from its own offsets."""
+"""The Kafka source: it reads its partitions from its own offsets, and joins no group."""
 
 import logging
 import time
@@ -36,7 +36,14 @@ class KafkaSource:
 
     lag_unit = "records"
 
-    def __init__(self, url: str, settings: KafkaSettings, position: Position | None) -> None:
+    def __init__(
+        self,
+        url: str,
+        settings: KafkaSettings,
+        position: Position | None,
+        share: tuple[int, int] = (0, 1),
+    ) -> None:
+        """A `share` of (1, 4) is every fourth partition, from partition 1."""
         address = Address.parse(url)
         self.name = url
         self.reachable = False
@@ -46,7 +53,7 @@ class KafkaSource:
             self._place(partition, offset)
         self._topics = address.topics
         self._cluster = Cluster(address, settings)
-        self._surveyor = Surveyor(self._cluster, address, settings.offsets_group)
+        self._surveyor = Surveyor(self._cluster, address, settings.offsets_group, share)
         self._survey: Survey | None = None
         self._consumer: Any = None
         self._dropped_at = 0.0

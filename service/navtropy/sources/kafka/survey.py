@@ -31,7 +31,10 @@ class Survey:
 class Surveyor:
     """It also commits offsets, which only lag tools read and so nothing needs to wait for."""
 
-    def __init__(self, cluster: Cluster, address: Address, group: str) -> None:
+    def __init__(
+        self, cluster: Cluster, address: Address, group: str, share: tuple[int, int]
+    ) -> None:
+        self._first, self._step = share
         self._cluster, self._address, self._group = cluster, address, group
         self._survey: Survey | None = None
         self._offsets: dict[TopicPartition, int] = {}
@@ -81,9 +84,8 @@ class Surveyor:
             name, error = topic["name"], for_code(topic["error_code"])
             if error is NoError:
                 topic_ids[name] = str(topic.get("topic_id"))
-                partitions += [
-                    TopicPartition(name, p["partition_index"]) for p in topic["partitions"]
-                ]
+                numbers = range(self._first, len(topic["partitions"]), self._step)
+                partitions += [TopicPartition(name, number) for number in numbers]
             elif error is not UnknownTopicOrPartitionError:
                 raise error(name)
         missing = set(self._address.topics) - set(topic_ids)

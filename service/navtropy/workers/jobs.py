@@ -1,0 +1,79 @@
+"""Threads that meet every failure in one way: start again from what Kafka holds."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from kafka.errors import KafkaError
+
+from navtropy.errors import NavtropyError
+from navtropy.sources.kafka.connection import explain
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 1.0
+_STUCK_SECONDS = 90
+_MOST_SURPRISES = 5  # In a row. Then it is a fault of ours, which no retry will mend.
+
+
+class Pulse:
+    def __init__(self) -> None:
+        self.stopping = threading.Event()
+        self.at = time.monotonic()
+
+    def beat(self) -> bool:
+        """Show a sign of life, and learn whether to go on."""
+        self.at = time.monotonic()
+        return not self.stopping.is_set()
+
+
+class Job:
+    def __init__(self, name: str, run: Callable[[Pulse], None]) -> None:
+        self._name, self._run = name, run
+        self._fatal: Exception | None = None
+        self._start()
+
+    def check(self) -> None:
+        """Raise what no retry can mend, and replace a thread that hangs."""
+        if self._fatal:
+            raise self._fatal
+        if time.monotonic() > self._pulse.at + _STUCK_SECONDS:
+            # The library waits for the end of a transaction without a time limit.
+            log.warning("%s has made no progress for %d s", self._name, _STUCK_SECONDS)
+            self.stop()
+            self._start()
+
+    def stop(self) -> None:
+        self._pulse.stopping.set()
+
+    def join(self, deadline: float) -> None:
+        self._thread.join(max(deadline - time.monotonic(), 0))
+
+    def _start(self) -> None:
+        self._pulse = Pulse()
+        self._thread = threading.Thread(
+            target=self._keep_running, args=(self._pulse,), name=self._name, daemon=True
+        )
+        self._thread.start()
+
+    def _keep_running(self, pulse: Pulse) -> None:
+        logged_at, surprises = None, 0
+        while pulse.beat():
+            began = pulse.at
+            try:
+                self._run(pulse)
+            except Exception as error:
+                expected = isinstance(error, KafkaError | OSError)
+                surprises = 0 if expected or pulse.at > began + 60 else surprises + 1
+                if isinstance(error, NavtropyError) or surprises >= _MOST_SURPRISES:
+                    self._fatal = error
+                    return
+                if pulse.beat() and (logged_at is None or pulse.at > logged_at + 60):
+                    logged_at = pulse.at
+                    log.warning(
+                        "%s starts again: %s",
+                        *(self._name, explain(error)),
+                        exc_info=not expected,
+                    )
+            pulse.stopping.wait(_RETRY_SECONDS)
