@@ -95,6 +95,7 @@ class Service:
                     self._watch.sources(wall_clock(), self._ingestion.intake.health())
                     self._publish()
                 self._errands.run(wait=0 if busy else _IDLE_SECONDS)
+            self.courier.stop()  # First, so that what it has delivered is saved as such.
             self._checkpoints.save_now()
 
     def stop(self) -> None:

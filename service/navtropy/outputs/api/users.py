@@ -28,6 +28,7 @@ class User(UserGroups, UserModel):
 
 @router.get("/{user:path}")
 def look_up(site: SiteName, user: UserId, service: Running) -> User:
+    """A user's entropy, top pages, likely next page, group and recommended pages."""
     profile = service.profile(site, unquote(user))
     if profile is None:
         raise HTTPException(404, "this user is unknown, or was forgotten")
