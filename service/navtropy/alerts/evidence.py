@@ -1,5 +1,6 @@
 """What changed between two sets of counts, ranked and put into words."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -92,6 +93,11 @@ class Change:
     def after(self) -> float:
         return self.count / self.total
 
+    @property
+    def extra(self) -> float:
+        """How many more took the link than would have before."""
+        return self.count - self.before * self.total
+
     def evidence(self, names: Sequence[str]) -> Evidence:
         source, target = names[self.source], names[self.target]
         text = (
@@ -126,9 +132,9 @@ def origin(page: int, found: Sequence[Change]) -> int:
     """
     own = [change for change in found if change.source == page]
     loops = {change.target for change in own if change.after > 2 * change.before}
+    unexplained = max((abs(change.extra) for change in own), default=math.inf)
     for change in found:
-        extra = change.count - change.before * change.total
-        diverted = own and change.after > 1.5 * change.before and extra >= own[0].total / 6
+        diverted = change.after > 1.5 * change.before and change.extra >= unexplained / 2
         if change.target == page and diverted and change.source not in {page, *loops}:
             return change.source
     return page

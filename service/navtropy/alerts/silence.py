@@ -34,11 +34,13 @@ class Sentry:
         self._settings = settings
         self.alerts = SourceAlerts()
         self.revision = 0
+        self.names: tuple[str, ...] = ()
         self._reached: dict[str, int] = {}
         self._heard: dict[str, int] = {}
 
     def check(self, now: int, sources: Mapping[str, SourceHealth], explained: bool) -> None:
         """`explained` says that a site's silence has an alert, which a second would only repeat."""
+        self.names = tuple(sources)
         for name in self.alerts.open.keys() - sources.keys():
             self._end(name, now)
         for name, (reachable, _, delivered) in sources.items():

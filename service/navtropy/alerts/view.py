@@ -41,6 +41,7 @@ class WatchView:
     sites: Records
     entropies: Floats
     """NaN where there are too few transitions."""
+    sources: tuple[str, ...]
     alerts: tuple[Alert, ...]
     """Of all sites and sources; those that have ended come first."""
 

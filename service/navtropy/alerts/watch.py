@@ -79,6 +79,7 @@ class Watch:
             hours=tables.hours(),
             sites=tables.sites[:sites].copy(),
             entropies=tables.recent.entropies()[:sites],
+            sources=self._sentry.names,
             alerts=alerts,
         )
 

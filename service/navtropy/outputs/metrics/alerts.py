@@ -56,9 +56,9 @@ def families(view: WatchView, courier: Courier) -> Iterator[Metric]:
         learning.add_metric([site], summary.learning.progress)
         for kind in get_args(Kind):
             active.add_metric([site, kind], min(open_alerts[site, kind], 1))
-    for alert in paging:
-        if alert.source:
-            source_silent.add_metric([alert.source], 1)
+    troubled = {alert.source for alert in paging if alert.source}
+    for source in sorted(troubled.union(view.sources)):
+        source_silent.add_metric([source], source in troubled)
 
     waiting = gauge(
         "alert_messages_waiting", "Messages that a receiver has yet to take.", "receiver"
