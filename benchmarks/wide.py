@@ -147,7 +147,7 @@ def requests(service, frame):
     """Every GET in the OpenAPI document and beside it, and last an erasure."""
     site, user, page, _ = frame.row(len(frame) // 2)
     first, middle, last = (to_datetime(frame["ts"][n] * 1000) for n in (0, len(frame) // 2, -1))
-    values = {"page": page, "before_start": first, "before_end": middle}
+    values = {"page": page, "text": page[-4:], "before_start": first, "before_end": middle}
     values |= {"after_start": middle, "after_end": last, "start": first, "end": last}
     routes = {"/": {"get": {}}, "/metrics": {"get": {}}}
     routes |= service.client.get("/openapi.json").json()["paths"]

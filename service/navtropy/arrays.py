@@ -25,7 +25,9 @@ def kernel(function: Function) -> Function:
     numba notices an edit only in a kernel's own file: after changing one that kernels in other
     files call, run `make clean`.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    # Unless a kernel is inlined in those that call it, each call counts references to its arrays.
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
+    return cast(Function, jit(function))
 
 
 def as_bytes(array: Records) -> Records:

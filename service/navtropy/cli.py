@@ -1,5 +1,6 @@
 """The `navtropy` command: it finds the subcommand, and turns faults into one line."""
 
+import gc
 import logging
 import os
 import signal
@@ -21,6 +22,8 @@ def main() -> NoReturn:
         os.environ.setdefault(variable, "1")
     _start_logging()
     arguments = sys.argv[1:] or ["--help"]
+    if arguments[0] not in ("serve", "demo"):
+        gc.set_threshold(100_000)  # Most objects of a short run are libraries', and never garbage.
     try:
         status = _application(arguments[0])(arguments, "navtropy", standalone_mode=False)
         sys.stdout.flush()
@@ -40,6 +43,7 @@ def main() -> NoReturn:
         _fail("out of memory: give it less input at a time, or lower the limits in [counts]")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    gc.freeze()  # Or Python would search them all for garbage on its way out.
     sys.exit(status)
 
 

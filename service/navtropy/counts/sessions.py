@@ -6,10 +6,12 @@ from navtropy.arrays import Ids, Ints, Record, Records, kernel
 from navtropy.counts import cells as table
 from navtropy.counts.cells import ANY_PAGE, END, FIRST_BLOCK_BITS, IN_SESSION, MAX_COUNT
 from navtropy.counts.index import mix
+from navtropy.counts.prefetch import prefetch
 from navtropy.counts.running import step
 from navtropy.counts.transitions import FIRST_LINK, FIRST_VIEW, MAX_ORDER, UNTIMED
 
 NOBODY = -1
+_AHEAD = 8  # Clicks: about as long as a load from main memory takes.
 
 USER = np.dtype(
     [
@@ -74,6 +76,8 @@ def count_clicks(
     for at in range(len(clicks)):
         time, page, row = clicks[at]["time"], clicks[at]["page"], int(rows[at])
         user = users[row]
+        if at + 2 * _AHEAD < len(clicks):
+            _fetch(rows[at + _AHEAD], rows[at + 2 * _AHEAD], users, cells)
         state["clock"] = max(state["clock"], min(time, until))
         while (
             state["open"]
@@ -132,6 +136,18 @@ def end_sessions(
         and users[state["oldest"]]["last_seen"] < idle_since
     ):
         _end_session(state["oldest"], forced, users, cells, state, outside, out)
+
+
+@kernel
+def _fetch(soon: int, later: int, users: Records, cells: Ints) -> None:
+    """Start to load a later click's user, and what the user of a sooner one points to."""
+    prefetch(users, later)
+    prefetch(users, later + 1)  # A record spans two cache lines.
+    user = users[soon]
+    prefetch(users, user["older"])
+    prefetch(users, user["newer"])
+    for line in range(0, min(1 << user["bits"], 64), 8):
+        prefetch(cells, user["block"] + line)
 
 
 @kernel
