@@ -20,6 +20,8 @@ from navtropy.times import MINUTE, to_datetime
 
 REVIEW_MINUTES = POINT_MINUTES
 MAX_ENDED = 5000
+ROUTINE = 3
+"""After so many alerts for one change, their lengths add up towards accepting it."""
 SEPARATE_MINUTES = 30
 """A change that begins so long after an open alert fired may be an incident of its own."""
 SEPARATE_FACTOR = 4
@@ -43,7 +45,7 @@ class Book:
         for incident in list(self.open) if regular else ():
             if incident.is_over(tables):
                 self.end(incident, tables)
-            elif incident.alert.kind != "silence" and incident.last_sign == tables.minute:
+            elif incident.alert.kind != "silence" and not incident.signless:
                 self._refresh(incident, tables)
         for site in np.flatnonzero(sites["alarm"] & (regular | ~sites["shifted"])).tolist():
             sites["alarm"][site] = False
@@ -80,10 +82,11 @@ class Book:
     def accept_lasting(self, tables: Tables) -> None:
         """Call each hour. A change that keeps coming back, such as every night, adds up."""
         now = tables.minute
+        remembered = self._remembered(now)
         for incident in list(self.open):
-            alike = [incident]
-            if incident.alert.kind != "silence":
-                alike[:0] = (i for i in self._remembered(now) if _same_change(i, incident))
+            earlier = [other for other in remembered if _same_change(other, incident)]
+            routine = len(earlier) >= ROUTINE and incident.alert.kind != "silence"
+            alike = [*earlier, incident] if routine else [incident]
             if sum((i.ended or now) - i.began for i in alike) < self._accept_minutes:
                 continue
             self.end(incident, tables)

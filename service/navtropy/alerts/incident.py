@@ -55,7 +55,8 @@ class Incident(BaseModel):
     started: int
     ended: int | None = None
     reviewed: int
-    last_sign: int
+    signless: int = 0
+    """Minutes in which the site has had clicks since the change last showed."""
     recovery: float = 0
     pages: list[int] = []
     """Those that it has changed, led by the one that raised it."""
@@ -76,8 +77,7 @@ class Incident(BaseModel):
             started=to_datetime(now * MINUTE),
             summary=rest.pop("summary", ""),
         )
-        times = {"began": began, "started": now, "reviewed": now, "last_sign": now}
-        return cls(alert=alert, site=site, **times, **rest)
+        return cls(alert=alert, site=site, began=began, started=now, reviewed=now, **rest)
 
     def explain(self, found: list[Change], tables: Tables, others: set[int]) -> None:
         """Take these changes as evidence, but for those on the pages of `others`."""
@@ -118,12 +118,13 @@ class Incident(BaseModel):
         if self.alert.kind == "silence":
             return bool(tables.sites[self.site]["last_click"] >= self.began)
         ratio = self._link_ratio(self.lead, tables) if self.lead else self._drift_ratio(tables)
+        if tables.sites[self.site]["last_click"] >= self.reviewed:
+            self.signless += now - self.reviewed
         self.reviewed = now
         self.recovery = min(max(self.recovery + ratio, 0), 2 * RECOVERED)
         if ratio < 0 and self.recovery == 0:
-            self.last_sign = now
-        calm = now - self.last_sign
-        return calm >= (CALM_MINUTES if self.recovery >= RECOVERED else FORGOTTEN_MINUTES)
+            self.signless = 0
+        return self.signless >= (CALM_MINUTES if self.recovery >= RECOVERED else FORGOTTEN_MINUTES)
 
     def _link_ratio(self, lead: Change, tables: Tables) -> float:
         rows = tables.rows_since(self.reviewed, self.site)
