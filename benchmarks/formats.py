@@ -50,7 +50,6 @@ def rate(lines, header="", bad=0, rounds=4, **settings):
 def formats():
     print(f"{'format':16}{'lines/s':>9}{'MB/s':>7}{'of combined':>13}{'with 1% torn':>14}")
     sample, reference = requests(50), None
-    rate(FORMATS["caddy"].lines(sample))  # Or the first format would pay for growing the heap.
     for name, form in FORMATS.items():
         lines = form.lines(sample)
         clean, size = rate(lines, form.header, log_format=form.log_format)

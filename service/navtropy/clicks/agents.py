@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from urllib.parse import unquote, unquote_plus
 
 import orjson
@@ -22,8 +23,8 @@ _SELF_DECLARED = re.compile(
 def _listed() -> re.Pattern[str]:
     """The crawler list, grouped by first letter: `re` would try all 1,500 at every position."""
     # Importing the package would decode its list in the locale's encoding, and fail under ASCII.
-    package = distribution("crawler-user-agents")
-    listing = package.locate_file("crawleruseragents/crawler-user-agents.json").read_bytes()
+    folder = distribution("crawler-user-agents").locate_file("crawleruseragents")
+    listing = Path(str(folder), "crawler-user-agents.json").read_bytes()
     groups = defaultdict(list)
     for entry in orjson.loads(listing):
         pattern = entry["pattern"]

@@ -27,12 +27,16 @@ from navtropy.formats.timestamps import NO_TIME
 from navtropy.times import DAY, SECOND
 
 FURTHEST_AHEAD = 1826 * DAY
+_BATCH_MEMORY = 40 << 20
 
 
 class _Shared:
     """All that depends on the settings alone, so that a thousand streams need one set of memos."""
 
     def __init__(self, settings: InputSettings) -> None:
+        # glibc keeps up to twice the largest block yet freed. Without this one, which is never
+        # touched, it gives a batch's memory back each time and short lines read a fifth slower.
+        np.empty(_BATCH_MEMORY // 2, np.uint8)
         self.syntaxes = parser.Syntaxes(settings)
         self.views, self.sites = Views(settings), Sites(settings)
         self.pages, self.users = Pages(settings), Users(settings)

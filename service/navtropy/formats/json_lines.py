@@ -35,7 +35,8 @@ _EVENT, _JSON, _USER = int(Kind.EVENT), int(Kind.JSON), int(Field.USER)
 
 
 class JsonLines:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, *, prefixed: bool = False) -> None:
+        self._prefixed = prefixed
         self._paths = np.zeros(_SLOTS, np.uint64)
         self._meanings = np.zeros((_SLOTS, 2), np.int32)
         for name, meaning in vocabulary.meanings.items():
@@ -49,9 +50,8 @@ class JsonLines:
 
     def scan(self, spans: Spans, rows: Ints) -> None:
         stack = np.empty(MAX_DEPTH, np.uint64), np.empty(MAX_DEPTH, np.bool_)
-        _scan(
-            *spans.arrays(), rows, self._paths, self._meanings, *stack, np.empty(FIELDS, np.int32)
-        )
+        ranks = np.empty(FIELDS, np.int32)
+        _scan(*spans.arrays(), rows, self._prefixed, self._paths, self._meanings, *stack, ranks)
 
 
 @kernel
@@ -62,12 +62,15 @@ def _extend(path: np.uint64, byte: int) -> np.uint64:
 @kernel
 def _scan(
     data: Bytes, starts: Ids, ends: Ids, bounds: Ids, kinds: Bytes, escapes: Bytes,
-    rows: Ints, paths: Keys, meanings: Ids, parents: Keys, in_array: Mask, ranks: Ids,
+    rows: Ints, prefixed: bool, paths: Keys, meanings: Ids,
+    parents: Keys, in_array: Mask, ranks: Ids,
 ) -> None:  # fmt: skip
     """Check each line's structure and note its known keys. Every loop stops at the newline."""
     for row in rows:
         at, end = wide(starts[row]), ends[row]
-        if data[at] != _OPEN:
+        if (data[at] == _OPEN) == prefixed:
+            continue
+        if prefixed:
             # Docker Compose and syslog write `name | ` or `name: ` first.
             while data[np.uint64(at)] != _OPEN and not _STRING_END[data[np.uint64(at)]]:
                 at += 1

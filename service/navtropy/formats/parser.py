@@ -55,6 +55,8 @@ class Syntaxes:
             self.scanners.insert(0, pasted_template(settings.log_format, self.vocabulary))
         else:
             self.scanners += known_templates(self.vocabulary)
+        # Last, because every other line would have to be searched for a brace.
+        self.scanners.append(JsonLines(self.vocabulary, prefixed=True))
 
 
 class Parser:

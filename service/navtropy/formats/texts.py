@@ -47,7 +47,9 @@ class Texts:
         return len(self.starts)
 
     def __getitem__(self, rows: Ints | slice) -> "Texts":
-        return Texts(self.data, self.starts[rows], self.ends[rows])
+        if isinstance(rows, slice):
+            return Texts(self.data, self.starts[rows], self.ends[rows])
+        return Texts(self.data, self.starts.take(rows), self.ends.take(rows))
 
     @property
     def present(self) -> Mask:
