@@ -17,7 +17,7 @@ x-navtropy: &navtropy
 
 x-settings: &settings
   # Left empty, a token is made at the first start.
-  NAVTROPY_SERVER__TOKEN: ${NAVTROPY_TOKEN:-}
+  NAVTROPY_SERVER__TOKEN: ${NAVTROPY_SERVER__TOKEN:-}
   NAVTROPY_ALERTS__ALERTMANAGERS: http://alertmanager:9093
   NAVTROPY_ALERTS__DASHBOARD_URL: http://localhost:8477/
 
@@ -49,7 +49,7 @@ services:
     volumes: ["kafka:/var/lib/kafka/data"]
     healthcheck:
       <<: *probe
-      test: [CMD, nc, -z, kafka, "19092"]
+      test: [CMD, bash, -c, "</dev/tcp/kafka/19092"]
 
   topic:
     image: apache/kafka:4.3.1
@@ -68,6 +68,7 @@ services:
     ports: ["127.0.0.1:8477:8477"]
     volumes: ["navtropy:/var/lib/navtropy"]
 
+  # In place of `navtropy`, never beside it: each alert would come twice.
   worker:
     <<: *navtropy
     profiles: [workers]
@@ -82,18 +83,20 @@ services:
   shop:
     <<: *navtropy
     profiles: [demo]
-    # A second run would send its two days of history again.
+    # A second run would send its day of history again.
     restart: "no"
     command: >-
-      simulate --out kafka://kafka:19092/clicks --live --start now-2d --duration 30d
-      --sessions-per-day 40000 --incident broken-link@47h+75m
+      simulate --out kafka://kafka:19092/clicks --live --start now-26h --duration 30d
+      --incident broken-link@25h+70m
     healthcheck: {disable: true}
     stop_signal: SIGINT
 
   prometheus:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
-    command: [--config.file=/etc/prometheus/prometheus.yml, --storage.tsdb.path=/prometheus]
+    command:
+      - --config.file=/etc/prometheus/${PROMETHEUS_CONFIG:-prometheus.yml}
+      - --storage.tsdb.path=/prometheus
     ports: ["127.0.0.1:9090:9090"]
     volumes: ["./config/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
     healthcheck:

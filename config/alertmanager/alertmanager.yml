@@ -7,3 +7,10 @@ route:
 receivers:
   # Until a pager, chat or mail integration is added here, alerts show only in the web interface.
   - name: on-call
+
+# An incident comes twice: pushed by navtropy with its evidence, and from Prometheus's rules in
+# case the push fails. Only the pushed one has an `alert_id`, and it silences the other.
+inhibit_rules:
+  - source_matchers: ['alert_id != ""']
+    target_matchers: ['alert_id = ""', 'kind != ""']
+    equal: [site, source, kind]

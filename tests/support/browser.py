@@ -41,6 +41,13 @@ class Tab:
         self.page.goto(f"{self.address}#/{view}?{urlencode(params)}")
         return self.text(view)
 
+    def tour(self, **params):
+        """Each view and its text, reached by its key."""
+        self.open(VIEWS[-1], **params)
+        for key, view in enumerate(VIEWS, 1):
+            self.page.keyboard.press(str(key))
+            yield view, self.text(view)
+
     def text(self, view):
         self.page.wait_for_selector(f"main[data-view={view}]:not([aria-busy]), #lost:not([hidden])")
         assert self.page.is_hidden("#lost"), self.page.inner_text("#lost")

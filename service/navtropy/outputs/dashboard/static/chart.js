@@ -25,7 +25,7 @@ export function chart(points, marks, { start, end }, zoomable) {
       ]),
       timeTicks(start, end, width).filter(([time]) => x(time) < width - 20).map(([time, label]) =>
         svg.text({ x: x(time), y: HEIGHT - 4, "text-anchor": "middle" }, label)),
-      traffic(points, x),
+      traffic(points.filter((p) => p.clicks != null), x),
       runs(points, "low").map((run) => svg.path({
         class: "band",
         d: `M${run.map((p) => [x(p.time), y(p.high)]).join("L")}`
@@ -132,7 +132,7 @@ const describe = (point) => [
   html.small(format.moment(point.time)),
   html.strong(format.bits(point.value ?? point.provisional)),
   html.span(point.low == null ? "" : `expected ${format.decimal(point.low)} to ${format.decimal(point.high)}`),
-  html.span(`${format.decimal(point.clicks, point.clicks < 10 ? 1 : 0)} clicks a minute`),
+  html.span(point.clicks == null ? "" : `${format.decimal(point.clicks, point.clicks < 10 ? 1 : 0)} clicks a minute`),
 ];
 
 function zoomByDragging(picture, timeAt) {

@@ -19,6 +19,17 @@ export async function series({ ask }, period) {
     .filter(({ time }) => period.start <= time && time <= period.end + 5 * MINUTE);
 }
 
+/** The points, and then the present figure, unless the site has gone quiet since the last one. */
+export function toPresent(points, summary, { now, period }) {
+  const last = points.at(-1);
+  const flowing = last ? last.time < now && now - last.time < SHORTEST : !summary.learning.ready;
+  if (!flowing || period.end < now) return points;
+  const { recent_entropy: recent, entropy } = summary;
+  const [low, high] = summary.recent_entropy_band ?? [];
+  const provisional = recent == null ? entropy : null;
+  return [...points, { time: now, low, high, recent_entropy: recent, provisional_entropy: provisional }];
+}
+
 export function historyCard(context, points, period, note, zoomable) {
   const marks = context.alerts
     .filter((alert) => alert.site === context.site && overlaps(alert, period))
@@ -57,7 +68,7 @@ function withGaps(points, { start, end }) {
     const before = points[at - 1];
     const interval = before ? time - before.time : minutes * MINUTE;
     const gap = interval - minutes * MINUTE > longest;
-    const clicks = point.clicks / (gap ? minutes : interval / MINUTE);
+    const clicks = point.clicks == null ? null : point.clicks / (gap ? minutes : interval / MINUTE);
     // The first full figure also ends the provisional line, so that the two meet.
     const provisional = point.provisional_entropy ?? (before?.provisional_entropy == null ? null : value);
     const silence = gap ? [before.time, time].map((edge) => ({ time: edge, clicks: 0 })) : [];

@@ -3,7 +3,7 @@
 import { held, offline, sitePath } from "./api.js";
 import { html } from "./dom.js";
 import { DAY, HOUR, count, period as inWords } from "./format.js";
-import { button, card, form, heading, table } from "./parts.js";
+import { button, card, empty, form, heading, table } from "./parts.js";
 import { bounds, inUtc, periodFields } from "./period.js";
 import { href } from "./route.js";
 import { EVIDENCE_NOTE, evidenceTable } from "./shifts.js";
@@ -18,6 +18,7 @@ const address = (before, after) => href("compare", { ...bounds(before, "before_"
 
 async function render({ ask, route, site, now }) {
   const saved = offline ? held(sitePath(site, "/compare")).map((entry) => entry.params) : [];
+  if (offline && !saved.length) return card(null, null, empty("There is too little traffic to compare."));
   const chosen = route.after_start ? route : (saved[0] ?? {});
   const after = given(chosen, "after_") ?? { start: now - HOUR, end: now };
   const length = after.end - after.start;

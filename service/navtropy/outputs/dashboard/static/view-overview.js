@@ -3,7 +3,7 @@
 import { offline } from "./api.js";
 import { html } from "./dom.js";
 import { bits, count, moment, percent, plural } from "./format.js";
-import { entropySentence, historyCard, series } from "./history.js";
+import { entropySentence, historyCard, series, toPresent } from "./history.js";
 import { button, card, figures, form, meter, page, table, verdict } from "./parts.js";
 import { inUtc, periodFields } from "./period.js";
 import { href } from "./route.js";
@@ -16,11 +16,12 @@ async function render(context) {
   const [summary, points, pages] = await Promise.all([ask(), series(context, period), ask("/pages")]);
   const alerts = context.alerts.filter((alert) => shifts.concerns(alert, site));
   const inPeriod = alerts.filter((alert) => shifts.overlaps(alert, period));
+  const history = historyCard(context, toPresent(points, summary, context), period, entropySentence(summary), true);
   return [
     judge(context, summary, alerts),
     elsewhere(context),
     period.range === "custom" && form(periodFields(period), "Show", inUtc),
-    chartAndPages(historyCard(context, points, period, entropySentence(summary), true), pages),
+    chartAndPages(history, pages),
     card(null, null, figures(
       ["Clicks", count(summary.clicks)],
       ["Sessions", count(summary.sessions)],

@@ -1,0 +1,154 @@
+"""`navtropy demo`, as a browser and a Prometheus see it."""
+
+import json
+import re
+
+import pytest
+import yaml
+from playwright.sync_api import expect
+
+from tests.support.browser import NARROW, WIDE
+from tests.support.needs import ROOT
+from tests.support.processes import wait_for
+from tests.support.stack import Stack
+
+SITE = "/api/v1/sites/shop.example"
+SHOWN = {
+    "overview": ["Navigation changed on /cart", "equally likely links", "Top pages", "/search"],
+    "alerts": ["Active", "Resolved", "wander more"],
+    "compare": ["What changed", "/cart → /checkout"],
+    "flow": ["Entered the site", "Left the site", "Other", "Related pages"],
+    "pages": ["Reaching /checkout/done", "Most viewed"],
+    "trails": ["1 in ", "/checkout → /login → /checkout/payment"],
+    "groups": ["User group", "Page groups", "/garden"],
+    "input": ["Up to date", "Converged"],
+}
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    with Stack(tmp_path_factory.mktemp("demo")) as stack:
+        stack.start_monitoring()
+        stack.start_navtropy("navtropy", ["demo", "--listen", "navtropy:8477"], "8477")
+        wait_for(lambda: any(alert["live"] for alert in stack.get("8477", "/api/v1/alerts") or []))
+        clicks = stack.get("8477", SITE)["clicks"]
+
+        def analysed():
+            pages = stack.get("8477", f"{SITE}/pages?limit=100")
+            return sum(page["departures"] for page in pages) > 0.99 * clicks
+
+        wait_for(analysed)
+        yield stack
+
+
+@pytest.fixture
+def address(stack):
+    return f"http://127.0.0.1:{stack.ports['8477']}/"
+
+
+def test_from_the_first_screen_to_the_broken_link(visit, address):
+    tab = visit(address)
+    assert "/cart → /checkout fell" in tab.open("overview")
+    assert tab.page.locator(".chart .mark").count() == 2
+    assert tab.page.locator(".chart .band").count() > 0
+
+    tab.page.click("text=See the evidence")
+    assert "Evidence" in tab.text("alerts")
+    expect(tab.page.locator("tbody tr").first).to_contain_text(
+        re.compile("/cart → /checkout.*fell")
+    )
+
+    tab.page.click("text=Compare with before")
+    assert "/cart → /checkout" in tab.text("compare")
+    tab.page.go_back()
+    tab.page.click("text=See the paths")
+    assert "Paths through /cart" in tab.text("flow")
+
+    shared = visit(address)
+    shared.page.goto(tab.page.url)
+    assert "Paths through /cart" in shared.text("flow")
+    assert shared.page.input_value("#range") == "custom"
+
+
+@pytest.mark.parametrize("viewport", [WIDE, NARROW], ids=["wide", "narrow"])
+def test_every_view_by_keyboard(visit, address, viewport):
+    tab = visit(address, viewport)
+    for view, text in tab.tour():
+        assert [words for words in SHOWN[view] if words not in text] == []
+        assert not re.search(r"NaN|undefined|null|\[object", text)
+        assert not tab.overflows(), view
+
+
+def test_the_chart_reads_out_and_zooms(visit, address):
+    tab = visit(address, timezone_id="Asia/Kolkata")
+    tab.open("overview")
+    tab.page.press(".chart svg", "Shift+ArrowLeft")
+    expect(tab.page.locator(".tip")).to_contain_text("clicks a minute")
+
+    box = tab.page.locator(".chart").bounding_box()
+    tab.page.mouse.move(box["x"] + 300, box["y"] + 100)
+    tab.page.mouse.down()
+    tab.page.mouse.move(box["x"] + 400, box["y"] + 100)
+    tab.page.mouse.up()
+    expect(tab.page.locator("#range")).to_have_value("custom")
+
+    # The fields show local times, which must lead back to the same period.
+    zoomed = tab.page.url
+    tab.page.click("form button")
+    assert tab.page.url == zoomed
+
+
+def test_pages_are_found_by_name_and_any_can_be_a_goal(visit, address):
+    tab = visit(address)
+    tab.open("pages")
+    tab.page.fill("[name=goal]", "RETURNS")
+    expect(tab.page.locator("datalist option")).to_have_count(1)
+    tab.page.fill("[name=goal]", tab.page.get_attribute("datalist option", "value"))
+    tab.page.keyboard.press("Enter")
+    expect(tab.page.locator("h2").first).to_have_text("Reaching /help/returns")
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen(visit, address):
+    def lightness():
+        colour = tab.page.evaluate("getComputedStyle(document.body).backgroundColor")
+        return int(re.search(r"\d+", colour)[0])
+
+    tab = visit(address, color_scheme="dark")
+    tab.open("input")
+    assert lightness() < 50
+    tab.page.keyboard.press("t")
+    tab.open("input")
+    assert lightness() > 200
+
+
+def test_the_flow_adds_up(stack):
+    flow = stack.get("8477", f"{SITE}/flow?page=/cart")
+    for first, second in (flow["before"], flow["after"]):
+        assert sum(branch["count"] for branch in first) == flow["views"]
+        onward = [sum(paths) for paths in zip(*(branch["via"] for branch in second), strict=True)]
+        assert onward == [0 if branch["kind"] == "outside" else branch["count"] for branch in first]
+
+
+def test_every_query_in_grafana_returns_data(stack):
+    dashboard = json.loads((ROOT / "config/grafana/dashboards/navtropy.json").read_text())
+    targets = [target for panel in dashboard["panels"] for target in panel["targets"]]
+    for target in targets + dashboard["annotations"]["list"]:
+        query = target["expr"].replace("$site", "shop.example").replace("$__rate_interval", "1m")
+        series = wait_for(lambda query=query: stack.query(query), what=query)
+        labels = re.findall(r"{{(\w+)}}", json.dumps(target))
+        assert all(one["value"][1] != "NaN" and one["metric"].keys() >= {*labels} for one in series)
+
+    variable = dashboard["templating"]["list"][-1]["query"]
+    metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", variable).groups()
+    assert [series["metric"][label] for series in stack.query(metric)] == ["shop.example"]
+
+
+def test_every_rule_has_data_to_judge_and_only_the_incident_fires(stack):
+    groups = yaml.safe_load((ROOT / "config/prometheus/rules.yml").read_text())["groups"]
+    for rule in (rule for group in groups for rule in group["rules"]):
+        selectors = re.findall(r"\b(?:navtropy_\w+|up\b)(?:{.*?})?", rule["expr"])
+        assert selectors
+        for selector in selectors:
+            wait_for(lambda selector=selector: stack.query(selector), 45, what=selector)
+    firing = wait_for(lambda: stack.query('ALERTS{alertstate="firing"}'))
+    assert [series["metric"]["kind"] for series in firing] == ["transition"]
