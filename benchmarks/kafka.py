@@ -1,7 +1,8 @@
 """`serve` on a real broker, with checkpoints on, beside Quix Streams and a bare poll loop.
 
-Rates are events per CPU-second of the consuming process. `running` leaves out the cost of
-starting, which is measured on a topic of a few records; `whole` includes it.
+Rates are events per CPU-second of the consuming process. `running` is the rate while working
+through the backlog: the cost of starting, measured on a topic of a few records, is taken off.
+`whole` includes the start, and for navtropy the round of analysis that follows catching up.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+import orjson
 
 from navtropy.config.kafka import KafkaSettings
 from navtropy.simulation.clicks import Clicks
@@ -50,13 +52,18 @@ def hundred_a_record(clicks, renderer):
 
 
 def serve_cpu(folder, source, events):
-    def counted():
-        time.sleep(0.5)
-        return service.total("navtropy_clicks_total") >= events
+    """CPU seconds until it has caught up, and until the clicks that it held are counted too."""
+
+    def reached(*stages):
+        time.sleep(0.1)
+        status = orjson.loads(service.get("/api/v1/input") or "{}")
+        return sum(status.get(stage, 0) for stage in stages) >= events
 
     with Served(folder, source) as service:
-        wait_for(counted, 600)
-        return service.cpu_seconds()
+        wait_for(lambda: reached("clicks", "held"), 600)
+        caught_up = service.cpu_seconds()
+        wait_for(lambda: reached("clicks"))
+        return caught_up, service.cpu_seconds()
 
 
 def peer_cpu(*command):
@@ -65,13 +72,17 @@ def peer_cpu(*command):
 
     before = spent()
     subprocess.run(list(map(str, command)), check=True)
-    return spent() - before
+    return (spent() - before,) * 2
 
 
 def report(name, events, cpu, starting):
-    running = (events - FEW) / (cpu - starting)
-    print(f"{name:36} {running:>12,.0f} running {events / cpu:>12,.0f} whole", flush=True)
-    return running
+    rates = np.array([(events - FEW) / (cpu[0] - starting[0]), events / cpu[1]])
+    print(f"{name:28} {rates[0]:>12,.0f} running {rates[1]:>12,.0f} whole", flush=True)
+    return rates
+
+
+def compare(name, ratios):
+    print(f"{name:>28} {ratios[0]:>12.2f} {ratios[1]:>20.2f}")
 
 
 def main():
@@ -114,12 +125,12 @@ def main():
         )
         for peer, measure in ("kafka-python's poll loop", bare), ("Quix Streams", quix):
             rate = report(peer, options.records, measure(many, options.records), measure(few, FEW))
-            print(f"  navtropy runs at {single / rate:.2f} times that")
+            compare("navtropy over it", single / rate)
         events = options.batched
         cpu = ours(filled(hundred_a_record, events), events)
         batched = report("navtropy, 100 a record", events, cpu, starting)
         file = report("navtropy, from a file", events, from_file(events), from_file(FEW))
-        print(f"  100 a record runs at {batched / file:.2f} times that")
+        compare("100 a record over it", batched / file)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,25 @@
 """From the records of one partition to lines."""
 
-from collections.abc import Sequence
+import contextlib
+import gc
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from navtropy.sources.lines import LineCutter
 from navtropy.sources.source import Chunk
 
 _INDENTED_JSON = (b"{\n", b"{\r\n")
+
+
+@contextlib.contextmanager
+def no_garbage_search() -> Iterator[None]:
+    """For as long as a poll's records live. They hold no cycles, but there are so many that Python
+    would search the whole heap again and again, which takes as long as decoding them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def chunk_of(stream: str, records: Sequence[Any]) -> Chunk:

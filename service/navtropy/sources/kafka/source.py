@@ -13,7 +13,7 @@ from kafka.errors import CorruptRecordError, KafkaError, OffsetOutOfRangeError
 from navtropy.config.kafka import KafkaSettings
 from navtropy.sources.kafka.connection import READING, Address, Cluster, explain
 from navtropy.sources.kafka.damage import first_readable
-from navtropy.sources.kafka.records import chunk_of
+from navtropy.sources.kafka.records import chunk_of, no_garbage_search
 from navtropy.sources.kafka.survey import Survey, Surveyor
 from navtropy.sources.source import Chunk, Position, Progress
 
@@ -68,7 +68,8 @@ class KafkaSource:
             if survey and survey is not self._survey and survey.began > self._dropped_at:
                 self._adopt(survey)
             if self._consumer:
-                self._fetch(paused)
+                with no_garbage_search():
+                    self._fetch(paused)
         except KafkaError as error:
             if type(error) is not type(self._failure):
                 log.warning("reading %s failed, trying again: %s", self.name, explain(error))
