@@ -1,7 +1,9 @@
 """Where the work stands. Each commit posts a note, and every worker reads them all."""
 
 import time
+from collections.abc import Iterable
 from contextlib import closing
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -13,6 +15,7 @@ from navtropy.workers.tail import Tail
 SUMS = b"sums"
 
 _STALE_SECONDS = 60
+_REST_SECONDS = 0.25
 
 
 class ReadingNote(BaseModel):
@@ -53,7 +56,6 @@ class Board:
     def __init__(self, group: Group) -> None:
         self._group = group
         self._notes: dict[int, PartitionNote] = {}
-        self._offset = 0
         self.sums: SumsNote | None = None
 
     @property
@@ -66,14 +68,15 @@ class Board:
 
     def run(self, pulse: Pulse) -> None:
         partition = self._group.partition("board")
-        with closing(Tail(self._group.cluster, partition, self._offset)) as tail:
+        with closing(Tail(self._group.cluster, partition)) as tail:
+            self._take(tail.until())
             while pulse.beat():
-                records = tail.poll(0.5)
-                for key, value in {record.key: record.value for record in records}.items():
-                    if key == SUMS:
-                        self.sums = SumsNote.model_validate_json(value)
-                    elif not key.startswith(IDENTITY):
-                        self._notes[int(key)] = PartitionNote.model_validate_json(value)
-                if records:
-                    self._offset = records[-1].offset + 1
-                    time.sleep(0.2)  # Many notes at a time cost less than one by one.
+                self._take(tail.poll(0))
+                pulse.stopping.wait(_REST_SECONDS)
+
+    def _take(self, records: Iterable[Any]) -> None:
+        for key, value in {record.key: record.value for record in records}.items():
+            if key == SUMS:
+                self.sums = SumsNote.model_validate_json(value)
+            elif not key.startswith(IDENTITY):
+                self._notes[int(key)] = PartitionNote.model_validate_json(value)

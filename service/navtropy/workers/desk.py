@@ -4,6 +4,7 @@ A follower starts from the owner's checkpoint and reads the same transitions, so
 answers. It saves nothing and delivers no alert.
 """
 
+import logging
 import secrets
 import threading
 import time
@@ -26,6 +27,8 @@ from navtropy.workers.jobs import Pulse
 from navtropy.workers.ledger import Ledger, Record, read_checkpoint
 from navtropy.workers.sums import Sums
 from navtropy.workers.tail import Tail
+
+log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 0.25
 _PUBLISH_SECONDS = 0.5
@@ -93,8 +96,11 @@ Announce = Callable[[Desk, ExitStack], None]
 class Owner(Desk):
     @classmethod
     def run(cls, group: Group, board: Board, announce: Announce, pulse: Pulse) -> None:
+        began = time.monotonic()
         with closing(Ledger(group, group.size)) as ledger:
-            cls(group, board, ledger)._serve(announce, pulse)
+            owner = cls(group, board, ledger)
+            log.info("summing resumed in %.1f s", time.monotonic() - began)
+            owner._serve(announce, pulse)
 
     def __init__(self, group: Group, board: Board, ledger: Ledger) -> None:
         saved = ledger.claim()

@@ -2,12 +2,18 @@
 
 import re
 import secrets
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
-from kafka.errors import NoError, TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
+from kafka.errors import (
+    KafkaError,
+    NoError,
+    TopicAlreadyExistsError,
+    UnknownTopicOrPartitionError,
+    for_code,
+)
 
 from navtropy.config.settings import Settings
 from navtropy.errors import NavtropyError
@@ -57,6 +63,24 @@ class Group:
         return _start_afresh(self.settings, cause)
 
 
+def abandon(producer: Any) -> None:
+    """Close a producer, whatever it has yet to send."""
+    # With records waiting, `close` raises before it stops the sender, which would then run on.
+    producer._sender.force_close()
+    with suppress(KafkaError):
+        producer.close(timeout=1)
+
+
+def send_one(cluster: Cluster, to: TopicPartition, key: bytes, value: bytes | None) -> int:
+    """Write a record outside any transaction, and return its offset."""
+    producer = cluster.connect(KafkaProducer, **_WRITING)
+    try:
+        sent = producer.send(to.topic, value, key, partition=to.partition)
+        return int(sent.get(PATIENCE_SECONDS).offset)
+    finally:
+        abandon(producer)
+
+
 def source_address(settings: Settings) -> Address:
     sources = settings.server.sources
     if len(sources) != 1 or not sources[0].startswith("kafka://"):
@@ -75,17 +99,14 @@ def join(settings: Settings, address: Address, cluster: Cluster) -> Group:
     """Make what is missing. Of several workers that start at once, the first to write decides."""
     with cluster.connect(KafkaAdminClient, request_timeout_ms=10_000) as admin:
         size, layout = _make_topics(admin, settings, address)
-    with closing(Tail(cluster, TopicPartition(_topic(settings, "board"), 0))) as board:
-        found = next((r for r in board.until() if r.key.startswith(IDENTITY)), None)
+    board = TopicPartition(_topic(settings, "board"), 0)
+    with closing(Tail(cluster, board)) as tail:
+        found = next((record for record in tail.until() if record.key.startswith(IDENTITY)), None)
         if found is None:
             proposal = Part(meta=new_identity(settings.input).meta | {"topics": layout})
             key = IDENTITY + secrets.token_hex(8).encode()  # Compaction must keep the first.
-            with closing(cluster.connect(KafkaProducer, **_WRITING)) as producer:
-                producer.send(_topic(settings, "board"), proposal.to_bytes(), key, partition=0).get(
-                    PATIENCE_SECONDS
-                )
-    if found is None:
-        return join(settings, address, cluster)
+            records = tail.until(send_one(cluster, board, key, proposal.to_bytes()) + 1)
+            found = next(record for record in records if record.key.startswith(IDENTITY))
     identity = Part.from_bytes(found.value)
     if identity.meta["topics"] != layout:
         raise _start_afresh(settings, "one of its topics was deleted or given more partitions")

@@ -13,7 +13,7 @@ from kafka import TopicPartition
 from kafka.errors import KafkaTimeoutError
 
 from navtropy.state.part import Part, Parts
-from navtropy.workers.group import Group
+from navtropy.workers.group import Group, abandon
 from navtropy.workers.tail import PATIENCE_SECONDS, Tail
 
 _PIECE = 900_000  # Brokers take records of a megabyte unless told otherwise.
@@ -86,10 +86,7 @@ class Ledger:
         self._transact([*records, Record(self._partition, _MANIFEST, manifest)])
 
     def close(self) -> None:
-        try:
-            self._producer.close(timeout=1)
-        except KafkaTimeoutError:  # It gives up before stopping its thread.
-            self._producer.close(timeout=0)
+        abandon(self._producer)
 
     def _transact(self, records: list[Record]) -> list[Any]:
         producer = self._producer

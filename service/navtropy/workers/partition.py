@@ -32,7 +32,8 @@ def run_partition(group: Group, board: Board, number: int, pulse: Pulse) -> None
         del saved
         clicks = group.partition("clicks", number)
         inbox = opened.enter_context(closing(Tail(group.cluster, clicks, counting.merge.done)))
-        log.info("partition %d resumed in %.1f s", number, time.monotonic() - began)
+        took = time.monotonic() - began
+        log.info("partition %d resumed in %.1f s, from %.1f MB", number, took, ledger.size / 1e6)
 
         interval = min(_COMMIT_SECONDS, group.settings.server.checkpoint_seconds)
         due = time.monotonic() + interval

@@ -17,11 +17,16 @@ _OPTIONS = READING | {"fetch_max_wait_ms": 1000, "max_partition_fetch_bytes": 4 
 class Tail:
     """Yields committed records only."""
 
-    def __init__(self, cluster: Cluster, partition: TopicPartition, offset: int = 0) -> None:
+    def __init__(
+        self, cluster: Cluster, partition: TopicPartition, offset: int | None = None
+    ) -> None:
         self._partition = partition
         self._consumer = cluster.connect(KafkaConsumer, **_OPTIONS)
         self._consumer.assign([partition])
-        self._consumer.seek(partition, offset)
+        if offset is None:
+            self._consumer.seek_to_beginning(partition)
+        else:
+            self._consumer.seek(partition, offset)
 
     def poll(self, wait: float) -> list[Any]:
         return list(self._consumer.poll(timeout_ms=1000 * wait).get(self._partition, ()))
@@ -32,7 +37,7 @@ class Tail:
             ends = self._consumer.end_offsets([self._partition], 1000 * PATIENCE_SECONDS)
             end = ends[self._partition]
         position, moved_at = -1, time.monotonic()
-        while (now := self._consumer.position(self._partition, timeout_ms=0)) < end:
+        while (now := self._consumer.position(self._partition, timeout_ms=100) or 0) < end:
             if now > position:
                 position, moved_at = now, time.monotonic()
             elif time.monotonic() > moved_at + PATIENCE_SECONDS:

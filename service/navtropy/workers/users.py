@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from navtropy.state.part import under
 from navtropy.workers import parcels
 from navtropy.workers.board import Board
 from navtropy.workers.counting import Counting, erasure
-from navtropy.workers.group import Group
+from navtropy.workers.group import Group, send_one
 from navtropy.workers.ledger import read_checkpoint
 from navtropy.workers.reading import partition_of
 from navtropy.workers.tail import PATIENCE_SECONDS
@@ -49,11 +48,10 @@ def erase(group: Group, board: Board, site: str, user: str) -> None:
         "nothing was erased, because a partition has no worker: try again",
     )
     parcel = erasure(site, key, after=max(note.reading.newest for note in board.notes.values()))
-    ((to, sender, value),) = parcels.records(group.partition("clicks", number), "erasure", parcel)
-    with closing(group.producer()) as producer:
-        sent = producer.send(to.topic, value, sender, None, to.partition).get(PATIENCE_SECONDS)
+    (record,) = parcels.records(group.partition("clicks", number), "erasure", parcel)
+    offset = send_one(group.cluster, *record)
     pending = "the erasure is recorded, and takes effect when the workers have caught up"
-    wait_until(lambda: board.notes[number].done > sent.offset, pending)
+    wait_until(lambda: board.notes[number].done > offset, pending)
     erasures = board.notes[number].erasures
     wait_until(lambda: board.sums and board.sums.erasures.get(number, 0) >= erasures, pending)
 
