@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from string import ascii_lowercase, ascii_uppercase, digits
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from navtropy.clicks.batch import OTHER, OUTSIDE
@@ -44,9 +45,13 @@ _SESSION_PARAMETER = re.compile(r"(?i);(?:jsessionid|phpsessid|sid)=[^/]*")
 _NUMBER = re.compile(r"/[0-9]+(?![^/])")
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _EMAIL = re.compile(r"(?<![^/])[^/@]+(?:@|%2540)[^/@]*[^\W\d_]\.[^\W\d_]{2}[^/]*")
-_LONG_SEGMENT = re.compile(r"[^/]{16,}")
+_CLASSES = bytes.maketrans(
+    (ascii_lowercase + ascii_uppercase + digits).encode(), b"a" * 26 + b"A" * 26 + b"9" * 10
+)
+_ONE_CLASS = bytes.maketrans(b"A9", b"aa")
+_SWITCHES = (b"aA", b"a9", b"A9", b"9a", b"9A")
 _SURE_TOKEN = re.compile(r"[A-Za-z0-9]{32}|(?<![A-Za-z0-9])(?=[a-fA-F]*[0-9])[0-9a-fA-F]{16}")
-_SWITCH = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
+_LONG_WORD = b"a" * 16
 
 
 def printable(raw: bytes) -> str:
@@ -93,11 +98,12 @@ def _unescaped(escapes: re.Match[bytes]) -> bytes:
     return escapes[0].upper() if escapes[0] in (b"%2f", b"%3f") else unquote_to_bytes(escapes[0])
 
 
-def _token(segment: re.Match[str]) -> str:
+def _is_token(segment: str) -> bool:
     """Random text switches between cases and digits far more often than any slug."""
-    text = segment[0]
-    random = len(text) >= 20 and 5 * len(_SWITCH.findall(text)) > len(text)
-    return "{token}" if random or _SURE_TOKEN.search(text) else text
+    classes = segment.encode().translate(_CLASSES)
+    if len(segment) >= 20 and 5 * sum(map(classes.count, _SWITCHES)) > len(segment):
+        return True
+    return _LONG_WORD in classes.translate(_ONE_CLASS) and bool(_SURE_TOKEN.search(segment))
 
 
 class PageRules:
@@ -152,9 +158,10 @@ class PageRules:
         """Without what may be a secret or name a person."""
         if ("@" in text or "%2540" in text) and "email" in self._placeholders:
             text = _EMAIL.sub("{email}", text)
-        if len(text) >= 16 and _LONG_SEGMENT.search(text):
-            if "uuid" in self._placeholders:
-                text = _UUID.sub("{uuid}", text)
-            if "token" in self._placeholders:
-                text = _LONG_SEGMENT.sub(_token, text)
+        if len(text) >= 36 and text.count("-") >= 4 and "uuid" in self._placeholders:
+            text = _UUID.sub("{uuid}", text)
+        if len(text) >= 16 and "token" in self._placeholders:
+            text = "/".join(
+                ["{token}" if len(s) >= 16 and _is_token(s) else s for s in text.split("/")]
+            )
         return text

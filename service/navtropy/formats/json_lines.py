@@ -10,6 +10,7 @@ from navtropy.formats.texts import (
     COLON,
     COMMA,
     DOT,
+    NEWLINE,
     QUOTE,
     SPACE,
     Bytes,
@@ -28,7 +29,7 @@ _FOLD = as_array(FOLD)
 _BLANK = byte_set(b" \t\r")
 _NUMBER = byte_set(b"0123456789+-.eE")
 _STRING_END = byte_set(b'"\\\n')
-_OPEN, _CLOSE, _OPEN_ARRAY, _CLOSE_ARRAY, _BAR, _NEWLINE, _ZERO = b"{}[]|\n0"
+_OPEN, _CLOSE, _OPEN_ARRAY, _CLOSE_ARRAY, _BAR, _ZERO = b"{}[]|0"
 _TRUE, _FALSE, _NULL = (int.from_bytes(word) for word in (b"true", b"false", b"null"))
 _OWN_FIELDS = 1 << Field.USER | 1 << Field.PAGE | 1 << Field.TIME
 _EVENT, _JSON, _USER = int(Kind.EVENT), int(Kind.JSON), int(Field.USER)
@@ -164,7 +165,7 @@ def _scan(
                     break
                 at, depth = at + 1, depth - 1
             if not depth or data[np.uint64(at)] != COMMA:
-                whole = not depth and data[at] == _NEWLINE
+                whole = not depth and data[at] == NEWLINE
                 break
             at, keyed, path = at + 1, not in_array[depth - 1], _NOWHERE
 

@@ -57,7 +57,7 @@ class Template:
 
     def __init__(self, kind: Kind, steps: Sequence[Step], required: int) -> None:
         self._kind, self._required = int(kind), required
-        self._text = as_array(b"".join(step.before for step in steps) + b"\n")
+        self._text = as_array(b"".join(step.before for step in steps))
         offsets = np.cumsum([0, *(len(step.before) for step in steps), 0])
         self._steps = np.array(
             [

@@ -12,15 +12,17 @@ from navtropy.arrays import Ids, Ints, Mask, kernel
 
 Bytes = NDArray[np.uint8]
 
-SPACE, QUOTE, BACKSLASH, COLON, COMMA, DASH, DOT, SLASH, EQUALS = b' "\\:,-./='
+SPACE, QUOTE, BACKSLASH, COLON, COMMA, DASH, DOT, SLASH, NEWLINE = b' "\\:,-./\n'
 
 wide = cast(Callable[[Any], int], np.int64)
 """In a kernel `int` keeps a number's width, and `np.int64` is no `int` to a type checker."""
 
 
 def as_array(data: bytes) -> Bytes:
-    """A writable copy, because numba would compile each kernel again for a read-only array."""
-    return np.frombuffer(bytearray(data), np.uint8)
+    """A copy that ends in a newline. numba would compile a kernel again for a read-only array."""
+    array = np.empty(len(data) + 1, np.uint8)
+    array[:-1], array[-1] = np.frombuffer(data, np.uint8), NEWLINE
+    return array
 
 
 @cache
@@ -41,7 +43,7 @@ class Texts:
     @staticmethod
     def of(values: Sequence[bytes]) -> "Texts":
         offsets = np.cumsum([0, *map(len, values)], dtype=np.int32)
-        return Texts(as_array(b"".join(values) + b"\n"), offsets[:-1], offsets[1:])
+        return Texts(as_array(b"".join(values)), offsets[:-1], offsets[1:])
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -82,7 +84,7 @@ class Texts:
     def parameter(self, name: str, separators: bytes) -> "Texts":
         """The first value of `name=value` in each row, as in a query or a Cookie header."""
         starts, ends = np.zeros_like(self.starts), np.zeros_like(self.ends)
-        wanted = as_array(f"{name}=".encode())
+        wanted = as_array(f"{name}=".encode())[:-1]
         _parameter(self.data, self.starts, self.ends, wanted, byte_set(separators), starts, ends)
         return Texts(self.data, starts, ends)
 
