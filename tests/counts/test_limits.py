@@ -67,6 +67,14 @@ def test_too_many_links_fold_the_least_viewed_pages():
     assert totals(pipeline, "a").clicks == 3000
 
 
+def test_past_the_link_limit_cold_pages_go_before_new_ones():
+    old = [(n, "a", 1, f"/old{n % 100}") for n in range(1000)]
+    new = [(3 * 86_400 + n, "a", 1, f"/new{n}") for n in range(20)]
+    pipeline = feed(live_pipeline(max_links=100), old + new)
+    assert pipeline.make_room(NOTHING_HELD) is not None
+    assert {page for *_, page in new} <= set(pipeline.links().pages("a"))
+
+
 @given(click_streams())
 def test_forgetting_users_never_changes_a_site(clicks):
     pipeline = live_pipeline(max_users=1, max_user_bytes=64)

@@ -28,8 +28,10 @@ def pages_to_keep(
     if pages.room <= 0:
         kept[_to_free(most_viewed[~warm[most_viewed]], pages.page_limit)] = False
     if len(links) > max_links:
-        # A link stays as long as the less viewed of its two pages does.
-        place = np.argsort(most_viewed)
+        # Cold pages go first, or those of the past would keep today's out for good.
+        place = np.argsort(most_viewed[np.argsort(~warm[most_viewed], kind="stable")])
+        # A link stays as long as both of its pages do.
+        place[outside] = 0
         places = np.maximum(place[links.sources], place[links.targets])
         kept &= place < np.quantile(places, (1 - _FREED) * max_links / len(links))
     kept[outside] = True

@@ -5,6 +5,7 @@ import numpy as np
 from navtropy.arrays import Ids, Ints, Keys, Records, kernel
 from navtropy.counts.index import Index, grown
 from navtropy.counts.pages import Pages
+from navtropy.counts.prefetch import prefetch
 from navtropy.counts.running import step
 from navtropy.state.part import Part
 
@@ -115,6 +116,7 @@ def _count(
     transitions: Records, links: Ids, counts: Ints, pages: Records, sites: Records, outside: Ids
 ) -> None:
     for at, transition in enumerate(transitions):
+        prefetch(counts, links[min(at + 16, len(links) - 1)])
         source, target = pages[transition["source"]], pages[transition["target"]]
         site = sites[transition["site"]]
 
