@@ -1,10 +1,12 @@
 """Array types, and the decorator that compiles a loop over arrays."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -19,6 +21,17 @@ Record = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+class _Cache(FunctionCache):
+    """A kernel may first be needed weeks into a run, and a full disk must not end that run."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError:
+            with contextlib.suppress(OSError):
+                self.flush()  # Or the index might name code that an older version left.
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the interpreter lock.
 
@@ -26,8 +39,10 @@ def kernel(function: Function) -> Function:
     files call, run `make clean`.
     """
     # Unless a kernel is inlined in those that call it, each call counts references to its arrays.
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
-    return cast(Function, jit(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", forceinline=True)(function)
+    with contextlib.suppress(RuntimeError):  # No folder can be written: compile at each start.
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 def as_bytes(array: Records) -> Records:
