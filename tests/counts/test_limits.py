@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from navtropy.clicks.batch import OTHER
+from navtropy.clicks.batch import OTHER, OUTSIDE
 from navtropy.markov.tables import UNKNOWN
 from tests.support import oracles
 from tests.support.feeding import click_streams, edges, feed, finish, live_pipeline, profile, totals
@@ -53,6 +53,15 @@ def test_cold_sites_make_way_for_new_ones():
         "a": 2,
         "b": 1,
     }
+
+
+def test_no_link_joins_two_sites_when_one_gets_in_during_a_session():
+    clicks = [(0, "spam", "ann", "/"), (2 * DAY, "a", "ann", "/"), (2 * DAY, "b", "bo", "/x")]
+    pipeline = feed(live_pipeline(max_sites=2), clicks)
+    pipeline.make_room(NOTHING_HELD)
+    finish(feed(pipeline, [(2 * DAY + 1, "b", "bo", "/y"), (2 * DAY + 2, "b", "bo", "/z")]))
+    assert edges(pipeline, "b") == {(OUTSIDE, "/y"): 1, ("/y", "/z"): 1, ("/z", OUTSIDE): 1}
+    assert edges(pipeline, OTHER) == {(OUTSIDE, OTHER): 2, (OTHER, OUTSIDE): 2}
 
 
 def test_too_many_links_fold_the_least_viewed_pages():

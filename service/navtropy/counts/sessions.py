@@ -90,7 +90,9 @@ def count_clicks(
             return at
 
         # Beyond the timeout either way is a new session; a click far back is from a wrong clock.
-        if user["step"] and abs(time - user["last_click"]) > state["timeout"]:
+        # So is a change of site, when one that was counted as (other) gets a place of its own.
+        away = abs(time - user["last_click"]) > state["timeout"]
+        if user["step"] and (away or user["site"] != site_of[page]):
             _end_session(row, True, users, cells, state, outside, out)
         if user["step"]:
             _unlink(row, users, state)
