@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -111,7 +112,24 @@ def test_a_leap_is_believed_when_it_is_borne_out_or_stays_the_last_word():
     live.add("log", [0, 1, 2, 7200])
     assert live.wait(8) == [0, 1, 2, 7200]
     assert live.clock == 7200
-    assert live.add("log", [YEAR, YEAR + 60]) == [YEAR]
+    assert live.add("log", YEAR + 60 * np.arange(100))
+    assert live.clock > YEAR
+
+
+@pytest.mark.parametrize("stream", ["log", "new"])
+@pytest.mark.parametrize("ahead", [1500, 7200, YEAR])
+def test_a_few_clicks_from_a_fast_clock_move_nothing(stream, ahead):
+    live = Streams("log")
+    live.add("log", [-30, -20, -10])
+    released = live.add(stream, ahead + np.arange(5)) + live.add(stream, [0]) + live.wait(8)
+    assert len(released) == 7
+    assert live.clock == 0
+
+
+def test_input_that_begins_in_the_future_is_believed():
+    live = Streams("log")
+    assert live.add("log", [YEAR, YEAR + 600, YEAR + 1200]) == [YEAR, YEAR + 600]
+    assert live.add("log", [YEAR + 1800]) == [YEAR + 1200]
 
 
 def test_equal_times_keep_the_order_of_the_streams():

@@ -74,6 +74,14 @@ def test_the_order_of_rows_and_files_makes_no_difference(tmp_path, clicks, limit
     assert as_json(History(paths[1:], settings)) == as_json(History(paths[:1], settings))
 
 
+def test_a_click_from_a_wrong_clock_is_counted_and_leaves_the_history_alone(tmp_path, events):
+    (tmp_path / "stray").write_text(oracles.json_lines([(400 * 86_400, "a", "u1", "/p0")]))
+    plain = History([events], Settings()).status()
+    strayed = History([events, tmp_path / "stray"], Settings()).status()
+    assert strayed.clicks == plain.clicks + 1
+    assert (strayed.clock, len(strayed.watch.hours)) == (plain.clock, len(plain.watch.hours))
+
+
 def test_exports_match_the_definitions(events, clicks):
     assert edge_counts(navtropy("export", "edges", events).stdout, "b") == oracles.edges_of(
         clicks, "b"
@@ -95,10 +103,11 @@ def test_exports_match_the_definitions(events, clicks):
 
 
 def test_ids_stay_text_in_a_spreadsheet_and_one_click_has_no_entropy(tmp_path):
-    ids = ["=1+1", "@x", 'a,"b"', -5, "007"]
+    ids = ["=1+1", "@x", 'a,"b"', -5, "007", "a\r=1\x1b[2J"]
     (tmp_path / "in").write_text(oracles.json_lines([(0, "a", user, "/") for user in ids]))
     users = rows("export", "users", tmp_path / "in")
-    assert [user["user"] for user in users] == ["'=1+1", "'@x", 'a,"b"', "-5", "007"]
+    spelt = ["'=1+1", "'@x", 'a,"b"', "-5", "007", r"a\x0d=1\x1b[2J"]
+    assert [user["user"] for user in users] == spelt
     assert {user["entropy"] for user in users} == {""}
 
 

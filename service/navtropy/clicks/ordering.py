@@ -14,12 +14,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from navtropy.arrays import Ids, Mask, Records, joined
+from navtropy.arrays import Ids, Ints, Mask, Records, joined
 from navtropy.sources.source import Progress
 from navtropy.state.part import Part
-from navtropy.times import DAY, MINUTE, NEVER
+from navtropy.times import DAY, MINUTE, NEVER, wall_clock
 
 _LEAP = 30 * MINUTE  # A click this far ahead of its neighbours may have a wrong clock.
+_WITNESSES = 100  # Fewer clicks than this may all come from one wrong clock.
 _PAUSE_AT = 250_000
 _MOST_HELD = 2_000_000
 
@@ -31,6 +32,8 @@ class _Stream:
     """The latest time that the clicks around it bear out."""
     last_times: list[int] = field(default_factory=list)
     heard_at: int = NEVER
+    in_future: int = 0
+    """How many of its latest clicks, in a row, are dated later than a right clock could be."""
 
 
 class Ordering:
@@ -46,6 +49,7 @@ class Ordering:
         self._settled = NEVER
         self._run_on = 0
         self._released = NEVER
+        self._wall_clock = wall_clock()
 
     def __len__(self) -> int:
         return sum(len(held) for stream in self._streams.values() for held in stream.held)
@@ -62,6 +66,7 @@ class Ordering:
         earlier = np.array(stream.last_times, np.int64)
         stream.last_times = (stream.last_times + times[-3:].tolist())[-3:]
         believed = sorted(stream.last_times)[(len(stream.last_times) - 1) // 2] + _LEAP
+        believed = self._short_of_the_future(believed, stream, times)
         for seen in (earlier, times):
             stream.newest = int(seen.max(where=seen <= believed, initial=stream.newest))
         stream.held.append(clicks)
@@ -77,7 +82,8 @@ class Ordering:
 
     def release(self, progress: Mapping[str, Progress], wall_clock: int) -> tuple[Records, int]:
         """The clicks that are due, in order, and the time up to which all are now counted."""
-        strays = {name for name in self._streams if self._has_strays(name, progress, wall_clock)}
+        self._wall_clock = wall_clock
+        strays = {name for name in self._streams if self._has_strays(name, progress)}
         until = self._until(progress)
         if len(self) > _MOST_HELD:
             until = max(until, int(np.median(self.held["time"])))
@@ -132,7 +138,24 @@ class Ordering:
         self._now, self._settled, self._run_on, self._released = part.meta["clocks"]
         self.late = part.meta["late"]
 
-    def _has_strays(self, name: str, progress: Mapping[str, Progress], wall_clock: int) -> bool:
+    def _short_of_the_future(self, believed: int, stream: _Stream, times: Ints) -> int:
+        """The clock never goes back, so it takes a long run of clicks to move it into the future.
+
+        Input that has been in the future from its start is believed, except for leaps of a day.
+        """
+        known, horizon = (
+            max(self._settled, self._released, stream.newest),
+            self._wall_clock + MINUTE,
+        )
+        if known > horizon:
+            horizon = known + DAY
+        sound = np.flatnonzero(times[-_WITNESSES:][::-1] <= horizon)
+        stream.in_future = int(sound[0]) if len(sound) else stream.in_future + len(times)
+        if stream.in_future >= _WITNESSES or (known == NEVER and not len(sound)):
+            return believed
+        return min(believed, horizon)
+
+    def _has_strays(self, name: str, progress: Mapping[str, Progress]) -> bool:
         """Whether clicks beyond the stream's newest are to be counted without moving the clock.
 
         They are if the stream went on at its old time. A leap that stays the last word is believed,
@@ -144,7 +167,7 @@ class Ordering:
             return True
         if self._is_delivering(stream) or (name in progress and progress[name].behind):
             return False
-        if last <= max(wall_clock, stream.newest) + DAY:
+        if last <= max(self._wall_clock, stream.newest) + DAY:
             stream.newest, self._settled = last, max(self._settled, last)
         return True
 
@@ -173,6 +196,13 @@ class Ordering:
                 rest = clicks.compress(~due) if len(taken[-1]) else clicks
                 stream.held = [rest] if len(rest) else []
         return in_time_order(joined(taken))
+
+
+def believed_end(times: Ints) -> int:
+    """The last of some sorted times, but for a few strays that come over a week after the rest."""
+    tail = times[-1 - min(len(times) // 1000, _WITNESSES) :]
+    leaps = np.flatnonzero(np.diff(tail) > 7 * DAY)
+    return int(tail[leaps[0]] if len(leaps) else tail[-1])
 
 
 def in_time_order(clicks: Records) -> Records:

@@ -15,7 +15,9 @@ from navtropy.pipeline.history import History
 Row = Sequence[object]
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
-_FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)[=+\-@\t\r]")
+_FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)[=+\-@\t]")
+# These would drive a terminal, and `csv` does not quote a carriage return, which ends a row.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def as_csv(rows: Iterable[Row]) -> Iterator[str]:
@@ -64,6 +66,8 @@ def users(history: History) -> Iterator[Row]:
 
 
 def _inert(text: str) -> str:
+    if not text.isprintable():
+        text = _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
     return f"'{text}" if _FORMULA.match(text) else text
 
 

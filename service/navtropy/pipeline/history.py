@@ -11,7 +11,7 @@ import numpy as np
 
 from navtropy.arrays import Records, joined
 from navtropy.clicks.files import display_name, read_file
-from navtropy.clicks.ordering import in_time_order
+from navtropy.clicks.ordering import believed_end, in_time_order
 from navtropy.config.settings import Settings
 from navtropy.counts.shard import CLICK
 from navtropy.counts.snapshot import LinkSnapshot, Snapshot
@@ -42,7 +42,7 @@ class History:
         self.user_ids: dict[int, str] = {}
         self._analyses: dict[str, SiteAnalysis] = {}
         clicks = in_time_order(self._read(paths, keep_ids, progress))
-        self.pipeline.count(clicks, int(clicks[-1]["time"]))
+        self.pipeline.count(clicks, believed_end(clicks["time"]))
         self.pipeline.sites.add(self.pipeline.shard.users.end_all_sessions())
         self._status = self.pipeline.status()
 
