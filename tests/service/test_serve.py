@@ -2,6 +2,7 @@
 
 import json
 import signal
+import socket
 import subprocess
 from urllib.parse import quote
 
@@ -117,6 +118,14 @@ def test_bad_requests_get_a_reason(posted):
     assert posted.client.get("/api/v1/sites/nowhere").status_code == 404
     assert posted.client.get("/api/v1/sites", headers={"Host": "evil.example"}).is_client_error
     assert "/api/v1/sites/{site}/edges" in posted.client.get("/openapi.json").json()["paths"]
+
+
+def test_a_client_that_hangs_up_leaves_no_traceback(posted):
+    with socket.create_connection(("127.0.0.1", posted.port)) as client:
+        client.sendall(b"POST /api/v1/events HTTP/1.0\r\nContent-Length: 99\r\n\r\n{")
+        assert post(posted, "").status_code == 400
+    assert post(posted, "").status_code == 400
+    assert "Traceback" not in posted.log.read_text()
 
 
 def test_a_user_is_looked_up_and_then_erased_everywhere(tmp_path):

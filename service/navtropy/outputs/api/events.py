@@ -6,6 +6,7 @@ from typing import Annotated
 import orjson
 from fastapi import APIRouter, Header, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from navtropy.clicks.drops import FAULTS
 from navtropy.outputs.api.context import Running
@@ -71,6 +72,8 @@ async def _receive(request: Request, body: bytearray, uploads: Uploads) -> None:
                 uploads.bytes += len(piece)
     except TimeoutError:
         raise HTTPException(408, f"the body took over {_BODY_SECONDS} s to arrive") from None
+    except ClientDisconnect:
+        raise HTTPException(400, "the connection closed before the body had arrived") from None
 
 
 def _submit(service: Live, body: bytes, idempotency_key: str | None) -> Receipt:
