@@ -164,6 +164,20 @@ def test_a_user_is_looked_up_and_then_erased_everywhere(tmp_path):
         assert served.client.get("/api/v1/sites/shop/users/bo").json()["clicks"] == 13
 
 
+def test_logs_with_no_host_are_named_by_their_source(tmp_path):
+    line = '192.0.2.1 - - [01/Aug/1995:02:00:00 -0400] "GET /a HTTP/1.0" 200 1\n'
+    logs = [tmp_path / name for name in ("shop.log", "workshop.log", "rest.log")]
+    for number, log in enumerate(logs):
+        log.write_text(line.replace("/a", f"/a{number}"))
+    config = BRISK + '[input.source_sites]\n"shop.log" = "shop"\n"workshop.log" = "work"\n'
+    with Served(tmp_path, *logs, config=config) as served:
+        counted(served, 3)
+        assert served.edges("work") == {(OUTSIDE, "/a1"): 1}
+    command = [*NAVTROPY, "analyze", "--quick", "--json", "--config", tmp_path / "navtropy.toml"]
+    report = json.loads(subprocess.check_output([*command, *logs]))
+    assert list(report["sites"]) == ["default", "shop", "work"]
+
+
 def test_a_bad_start_gets_one_line(tmp_path):
     assert "name a source" in refusal("--state", tmp_path)
     assert "is a folder" in refusal("--source", tmp_path, "--state", tmp_path / "state")

@@ -70,12 +70,11 @@ class ClickReader:
         key: bytes,
         *,
         name: str,
-        site: str | None = None,
         keep_ids: bool = False,
         context: dict[str, Any] | None = None,
     ) -> None:
         self.settings, self.name = settings, name
-        self._key, self._site, self._keep_ids = key, site or settings.site, keep_ids
+        self._key, self._site, self._keep_ids = key, settings.site_of(name), keep_ids
         self._shared = _shared(settings.model_dump_json())
         header = (context or {}).get("header")
         self.parser = parser.Parser(self._shared.syntaxes, Header(**header) if header else None)

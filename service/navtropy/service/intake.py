@@ -102,7 +102,7 @@ class Intake:
             return ClickBatch.from_part(Part.from_bytes(chunk.data))
         if stream not in self._readers:
             context = self._contexts.pop(stream, None)
-            reader = ClickReader(self._settings, self._key, name=source.name, context=context)
+            reader = ClickReader(self._settings, self._key, name=chunk.stream, context=context)
             self._readers[stream] = reader
         return self._readers[stream].read(chunk.data)
 

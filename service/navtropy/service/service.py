@@ -129,7 +129,8 @@ class Service:
         """Events are parsed before they are spooled, so no plain id or raw URL reaches the disk."""
         assert self._spool
         chunk = chunks_of(lines)
-        batch = ClickReader(self._settings.input, self._key, name="http").read(chunk.data)
+        # The sender is told what was dropped, so nothing is logged.
+        batch = ClickReader(self._settings.input, self._key, name="http").examine(chunk.data).batch
         batch.dropped.update(chunk.dropped)
         new = self._spool.append(batch.to_part().to_bytes(), idempotency_key)
         return Receipt(len(batch.times), dict(batch.dropped), duplicate=not new)
