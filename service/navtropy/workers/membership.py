@@ -4,7 +4,8 @@ Only progress depends on the answer. Exactness comes from the fencing in `Ledger
 through a rebalance, and stops only on the partitions that have really moved.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
+from typing import Any
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition
 from kafka.coordinator.assignors.sticky.sticky_assignor import StickyPartitionAssignor
@@ -14,10 +15,30 @@ from navtropy.workers.group import Group
 from navtropy.workers.jobs import Pulse
 
 
-class Membership(ConsumerRebalanceListener):  # type: ignore[misc]
+class _Assignment(ConsumerRebalanceListener):  # type: ignore[misc]
+    def __init__(self, consumer: Any) -> None:
+        self._consumer = consumer
+        self.numbers = frozenset[int]()
+
+    def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
+        self._consumer.pause(*assigned)  # Each partition's own thread reads it.
+        self.numbers = frozenset(each.partition for each in assigned)
+
+    def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
+        pass
+
+    def on_partitions_lost(self, lost: Collection[TopicPartition]) -> None:
+        self.numbers = frozenset()
+
+
+class Membership:
     def __init__(self, group: Group) -> None:
         self._group = group
-        self.partitions = frozenset[int]()
+        self._assignment = _Assignment(None)
+
+    @property
+    def partitions(self) -> frozenset[int]:
+        return self._assignment.numbers.intersection(range(self._group.size))
 
     def run(self, pulse: Pulse) -> None:
         settings = self._group.settings
@@ -31,21 +52,12 @@ class Membership(ConsumerRebalanceListener):  # type: ignore[misc]
             "auto_offset_reset": "latest",
             "retry_backoff_ms": 250,
         }
-        consumer = self._consumer = self._group.cluster.connect(KafkaConsumer, **READING | options)
+        consumer = self._group.cluster.connect(KafkaConsumer, **READING | options)
+        assignment = self._assignment = _Assignment(consumer)
         try:
-            consumer.subscribe([self._group.topic("clicks")], listener=self)
+            consumer.subscribe([self._group.topic("clicks")], listener=assignment)
             while pulse.beat():
                 consumer.poll(timeout_ms=1000)
         finally:
-            self.partitions = frozenset()
+            assignment.numbers = frozenset()
             consumer.close(autocommit=False, timeout_ms=2000)
-
-    def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
-        self._consumer.pause(*assigned)
-        self.partitions = frozenset(p.partition for p in assigned if p.partition < self._group.size)
-
-    def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
-        pass
-
-    def on_partitions_lost(self, lost: Iterable[TopicPartition]) -> None:
-        self.partitions = frozenset()

@@ -49,6 +49,7 @@ class Worker:
         self._desk: Desk | None = None
         self._desk_changed = threading.Condition()
         self._follow_until = 0.0
+        self._missed_at: float | None = None
         self._pulse = Pulse()
 
     def run(self) -> None:
@@ -147,13 +148,18 @@ class Worker:
 
         stack.callback(withdraw)
         with self._desk_changed:
-            self._desk = desk
+            self._desk, self._missed_at = desk, None
             self._desk_changed.notify_all()
 
     def _open_desk(self) -> Desk:
-        self._follow_until = time.monotonic() + _FOLLOW_SECONDS
+        """Only the first few seconds of an absence are waited out, so requests cannot pile up."""
+        now = time.monotonic()
         with self._desk_changed:
-            if desk := self._desk_changed.wait_for(lambda: self._desk, _ANSWER_SECONDS):
+            if not self._desk and (self._missed_at is None or now > self._follow_until):
+                self._missed_at = now
+            self._follow_until = now + _FOLLOW_SECONDS
+            patience = (self._missed_at or now) + _ANSWER_SECONDS - now
+            if desk := self._desk_changed.wait_for(lambda: self._desk, patience):
                 return desk
         raise NavtropyError("this worker is still loading the counts from Kafka: try again")
 

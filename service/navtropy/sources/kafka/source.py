@@ -75,7 +75,8 @@ class KafkaSource:
                 log.warning("reading %s failed, trying again: %s", self.name, explain(error))
             self._failure = error
             self._drop_consumer()
-        self.reachable = bool(self._consumer) and not self._failure
+        empty_share = survey and survey.topic_ids and not survey.spans
+        self.reachable = bool(self._consumer or empty_share) and not self._failure
         chunks, self._chunks = self._chunks, []
         return chunks
 
