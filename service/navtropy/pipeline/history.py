@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navtropy.arrays import Records, joined
+from navtropy.arrays import Records, as_bytes
 from navtropy.clicks.files import display_name, read_file
 from navtropy.clicks.ordering import believed_end, in_time_order
 from navtropy.config.settings import Settings
@@ -73,14 +73,13 @@ class History:
         pages = self.pipeline.pages
         limits = pages.page_limit, pages.site_limit
         pages.page_limit, pages.site_limit = np.iinfo(np.int32).max, _SITES_WHILE_READING
-        batches = [np.zeros(0, CLICK)]
+        read = bytearray()  # It grows in place, where joining batches would hold them twice.
         for path in paths:
             settings = self.pipeline.settings.input
             for batch in read_file(path, settings, _KEY, keep_ids=keep_ids, progress=progress):
-                batches.append(self.pipeline.admit(batch))
+                read += as_bytes(self.pipeline.admit(batch)).data
                 self.user_ids.update(batch.user_ids)
-        clicks = joined(batches)
-        del batches
+        clicks = np.frombuffer(read, CLICK)
         if not len(clicks):
             raise NavtropyError(self._why_no_clicks(paths))
 
