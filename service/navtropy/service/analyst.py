@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from navtropy.analysis.site import SiteAnalysis
+from navtropy.clicks.batch import OTHER
 from navtropy.config.settings import Settings
 from navtropy.counts.snapshot import Snapshot
 from navtropy.pipeline.results import Status
@@ -65,9 +66,10 @@ class Analyst:
             return self._analyse(site, self._snapshot(), started)
 
     def forget(self, site: str) -> None:
-        """Drop every copy of a site's users."""
+        """Drop every copy of a site's users, who may have been counted under `(other)`."""
         with self._lock:
             self._done.pop(site, None)
+            self._done.pop(OTHER, None)
 
     def save(self) -> Part:
         """What keeps the groups' ids stable."""
@@ -92,14 +94,17 @@ class Analyst:
     def _round(self) -> None:
         sites = self._status().totals.sites
         for gone in self._done.keys() - sites.keys():
-            del self._done[gone]
+            self._done.pop(gone, None)
             self._groups.pop(gone, None)
         if stale := [site for site in sites if self._stale(site)]:
             with self._lock:
                 snapshot = self._snapshot()
                 for site in stale:
-                    if site in snapshot.sites:
-                        self._analyse(site, snapshot, time.monotonic())
+                    try:
+                        if site in snapshot.sites:
+                            self._analyse(site, snapshot, time.monotonic())
+                    except Exception:
+                        log.exception("the analysis of %s failed; all else goes on", site)
 
     def _stale(self, site: str) -> bool:
         totals, done = self._status().totals, self._done.get(site)

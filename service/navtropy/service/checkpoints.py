@@ -58,6 +58,7 @@ class Checkpoints:
         (write, on_safe), self._pending = self._pending, None
         try:
             write.result()
+            on_safe()  # It may write too.
         except OSError as error:
             log.error("cannot save a checkpoint; the last good one stays: %s", error)
             self._error = error
@@ -65,7 +66,6 @@ class Checkpoints:
         else:
             self._error = None
             self._update(saved_at=time.time(), bytes=self._store.size)
-            on_safe()
 
     def _update(self, **changes: float) -> None:
         self.status = self.status.model_copy(update=changes)

@@ -166,8 +166,8 @@ class Service:
 
         def on_safe() -> None:
             # Nothing leaves the process until a restart could no longer take it back.
+            self.courier.offer(alerts)
             self._ingestion.intake.saved(positions, self._positions)
             self._positions = positions
-            self.courier.offer(alerts)
 
         return parts, on_safe
