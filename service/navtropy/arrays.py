@@ -21,7 +21,7 @@ Record = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _Cache(FunctionCache):
+class _Cache(FunctionCache):  # type: ignore[misc]
     """A kernel may first be needed weeks into a run, and a full disk must not end that run."""
 
     def save_overload(self, sig: Any, data: Any) -> None:
