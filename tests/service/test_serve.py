@@ -103,6 +103,7 @@ def test_events_come_as_lines_or_an_array_and_a_resend_counts_once(posted):
     lines = oracles.json_lines([(0, "a/b%", "ann", "/a"), (1, "a/b%", "ann", "/b")])
     array = json.dumps([json.loads(line) for line in lines.splitlines()] + [7], indent=2)
     key = {"Idempotency-Key": "first"}
+    assert post(posted, "{torn", **key).status_code == 400
     assert post(posted, lines, **key).json() == {"clicks": 2, "dropped": {}, "duplicate": False}
     assert post(posted, lines, **key).json()["duplicate"]
     assert post(posted, array).json()["dropped"] == {"malformed": 1}

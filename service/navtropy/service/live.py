@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from navtropy.alerts.delivery import Courier
+from navtropy.clicks.drops import FAULTS
 from navtropy.counts.profile import Profile
 from navtropy.pipeline.results import Results
 
@@ -14,6 +15,11 @@ class Receipt:
     dropped: dict[str, int]
     duplicate: bool
     """The idempotency key was known, so nothing was counted again."""
+
+    @property
+    def refused(self) -> bool:
+        """Not one record could be understood."""
+        return not self.clicks and self.dropped.keys() <= FAULTS
 
 
 @dataclass(frozen=True)

@@ -132,8 +132,10 @@ class Service:
         # The sender is told what was dropped, so nothing is logged.
         batch = ClickReader(self._settings.input, self._key, name="http").examine(chunk.data).batch
         batch.dropped.update(chunk.dropped)
-        new = self._spool.append(batch.to_part().to_bytes(), idempotency_key)
-        return Receipt(len(batch.times), dict(batch.dropped), duplicate=not new)
+        receipt = Receipt(len(batch.times), dict(batch.dropped), duplicate=False)
+        # A refused body leaves its key free for the mended one.
+        key = None if receipt.refused else idempotency_key
+        return replace(receipt, duplicate=not self._spool.append(batch.to_part().to_bytes(), key))
 
     def _erase(self, user: int) -> None:
         if self._spool:

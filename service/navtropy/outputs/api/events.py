@@ -8,7 +8,6 @@ from fastapi import APIRouter, Header, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from navtropy.clicks.drops import FAULTS
 from navtropy.outputs.api.context import Running
 from navtropy.service.live import Live, Receipt
 from navtropy.sources.spool import SpoolFull
@@ -53,7 +52,7 @@ async def post_events(
     finally:
         uploads.requests -= 1
         uploads.bytes -= len(body)
-    if not receipt.clicks and receipt.dropped.keys() <= FAULTS:
+    if receipt.refused:
         causes = ", ".join(f"{count} {reason}" for reason, count in receipt.dropped.items())
         raise HTTPException(400, f"no usable event: {causes or 'the body is empty'}")
     return receipt
