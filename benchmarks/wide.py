@@ -145,7 +145,7 @@ def sources(table):
 
 def requests(service, frame):
     """Every GET in the OpenAPI document and beside it, and last an erasure."""
-    site, user, page, _ = frame.row(len(frame) // 2)
+    site, user, page, _ = frame.row(-len(frame) // 50)
     first, middle, last = (to_datetime(frame["ts"][n] * 1000) for n in (0, len(frame) // 2, -1))
     values = {"page": page, "text": page[-4:], "before_start": first, "before_end": middle}
     values |= {"after_start": middle, "after_end": last, "start": first, "end": last}
