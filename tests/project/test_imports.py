@@ -80,6 +80,7 @@ def test_the_dependencies_are_exactly_what_is_imported():
     libraries = modules - sys.stdlib_module_names - {"navtropy", "pydantic_core"}
     providers = packages_distributions()
     used = {plain(providers[library][0]) for library in libraries}
+    used.add("crawler-user-agents")  # Its list is read as a file.
     assert used == set(map(plain, project["dependencies"]))
     pinned = set(re.findall(r"(?m)^([\w-]+)==", (ROOT / "constraints.txt").read_text()))
     extras = project["optional-dependencies"].values()

@@ -16,6 +16,7 @@ from navtropy.config.settings import Settings
 from navtropy.outputs.metrics.scrape import Scrape
 from navtropy.pipeline.history import History
 from navtropy.pipeline.results import CheckpointStatus
+from navtropy.service.live import Share
 from tests.support.needs import ROOT
 
 MARK = "<!-- `make reference` writes everything below this line. -->\n"
@@ -74,7 +75,10 @@ def metric_families():
         path.write_text('{"user": 1, "page": "/", "ts": 1700000000}\n')
         status = replace(History([path], settings).status(), checkpoint=CheckpointStatus())
     service = SimpleNamespace(
-        status=lambda: status, analyses=dict, courier=Courier(settings.alerts)
+        status=lambda: status,
+        analyses=dict,
+        courier=Courier(settings.alerts),
+        share=Share(1, owns_sites=True, connected=True),
     )
     return list(Scrape(service).collect())
 
