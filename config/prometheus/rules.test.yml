@@ -116,3 +116,19 @@ tests:
         exp_alerts:
           - exp_labels: {receiver: webhook-1, severity: critical}
             exp_annotations: {summary: webhook-1 does not take navtropy's alerts}
+
+  - name: workers that hand the sites over, and then lose the broker
+    interval: 1m
+    input_series:
+      - {series: 'navtropy_worker_owns_sites{job="navtropy", instance="a"}', values: 1x4 0x25}
+      - {series: 'navtropy_worker_owns_sites{job="navtropy", instance="b"}', values: 0x5 1x24}
+      - {series: 'navtropy_worker_connected{job="navtropy", instance="a"}', values: 1x15 0x14}
+      - {series: 'navtropy_worker_connected{job="navtropy", instance="b"}', values: 1x15 0x14}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: NavtropyWorkersIdle}
+      - eval_time: 22m
+        alertname: NavtropyWorkersIdle
+        exp_alerts:
+          - exp_labels: {job: navtropy, severity: critical}
+            exp_annotations:
+              summary: no navtropy worker is summing the sites, so navigation is not being watched

@@ -68,6 +68,13 @@ groups:
           severity: warning
         annotations:
           summary: "navtropy cannot save its state, and pushes no new alert until it can"
+      - alert: NavtropyWorkersIdle
+        expr: max by (job) (navtropy_worker_owns_sites * navtropy_worker_connected) == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "no navtropy worker is summing the sites, so navigation is not being watched"
       - alert: NavtropyDeliveryFailing
         expr: increase(navtropy_alert_delivery_failures_total[5m]) > 0
         for: 10m

@@ -31,7 +31,9 @@ def admitted(pages, names):
 
 class Stages:
     def __init__(self, size, **counts):
-        self.settings = load_settings(None, server={"group": "g"}, counts=counts)
+        self.settings = load_settings(
+            None, server={"group": "g", "sources": ["clicks"]}, counts=counts
+        )
         self.group = Group(self.settings, None, size, bytes(16))
         self.shards = [Counting(self.group, number, {}) for number in range(size)]
         self.sums = Sums(self.group, {})
@@ -85,7 +87,9 @@ def test_the_sums_of_many_sites_equal_one_pipeline():
         clicks["time"], clicks["user"], clicks["page"] = times, users, admitted(single.pages, names)
         single.count(clicks, until)
 
-    ours = stages.sums.status(Inputs(Board(stages.group), "source"), CheckpointStatus())
+    ours = stages.sums.status(
+        Inputs(Board(stages.group), stages.settings.server), CheckpointStatus()
+    )
     theirs = single.status()
     assert ours.tables == theirs.tables
     assert len(ours.totals.sites) == 7

@@ -41,7 +41,7 @@ class Desk(ABC):
         settings = group.settings
         self._group, self._board = group, board
         self._sums = Sums(group, saved)
-        self._inputs = Inputs(board, settings.server.sources[0])
+        self._inputs = Inputs(board, settings.server)
         self._errands = Errands()
         self.courier = Courier(settings.alerts)
         self.analyst = Analyst(

@@ -57,7 +57,9 @@ class Group:
         return TopicPartition(self.topic(role), number)
 
     def producer(self, **options: Any) -> Any:
-        return self.cluster.connect(KafkaProducer, **_WRITING | options)
+        producer = self.cluster.connect(KafkaProducer, **_WRITING | options)
+        producer._unregister_cleanup()  # At exit it would print a traceback if Kafka is away.
+        return producer
 
     def start_afresh(self, cause: str) -> NavtropyError:
         return _start_afresh(self.settings, cause)

@@ -1,16 +1,22 @@
 """The partitions' notes, read as the health of one source."""
 
+import time
 from collections import Counter
 
 from navtropy.alerts.silence import SourceHealth
+from navtropy.config.server import ServerSettings
 from navtropy.pipeline.results import SourceStatus
 from navtropy.workers.board import Board
 
+_PASSAGE_SECONDS = 30  # From being read to being summed, unless a stage is behind.
+
 
 class Inputs:
-    def __init__(self, board: Board, name: str) -> None:
-        self._board, self._name = board, name
-        self._goal: int | None = None
+    def __init__(self, board: Board, server: ServerSettings) -> None:
+        self._board, self._name = board, server.sources[0]
+        self._patience = server.hold_seconds + _PASSAGE_SECONDS
+        self._goal: tuple[int, float] | None = None
+        """How far the input had been read at some moment, and that moment."""
         self._caught_up = False
         self._lines: int | None = None
 
@@ -46,10 +52,13 @@ class Inputs:
         readings = [note.reading for note in self._board.notes.values()]
         if not self._board.complete or any(reading.source.behind for reading in readings):
             self._goal, self._caught_up = None, False
-        elif not self._caught_up:
-            if self._goal is None:
-                self._goal = max(reading.until for reading in readings)
-            self._caught_up = clock >= self._goal
+        else:
+            now = time.monotonic()
+            until, since = self._goal = self._goal or (max(each.until for each in readings), now)
+            if clock >= until:
+                self._goal, self._caught_up = None, now < since + self._patience
+            elif now > since + self._patience:
+                self._caught_up = False
         before, self._lines = self._lines, self.clicks + sum(self.dropped.values())
         delivered = before is not None and self._lines > before
         return {self._name: SourceHealth(self.status().reachable, self._caught_up, delivered)}

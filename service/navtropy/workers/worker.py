@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 _TICK_SECONDS = 0.2
 _FOLLOW_SECONDS = 300  # After the last question.
 _ANSWER_SECONDS = 5
-_STOP_SECONDS = 20
+_STOP_SECONDS = 10
 _STUCK_SECONDS = 120
 
 
