@@ -10,6 +10,7 @@ import statistics
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from navtropy.simulation.render import Renderer
@@ -57,13 +58,10 @@ def growing(file, rest):
             if stop.wait((due := due + clicks / RATE) - time.monotonic()):
                 return
 
-    writer = threading.Thread(target=append)
-    writer.start()
-    try:
+    with ThreadPoolExecutor() as pool, contextlib.ExitStack() as ending:
+        ending.callback(stop.set)
+        pool.submit(append)
         yield
-    finally:
-        stop.set()
-        writer.join()
 
 
 def load(browser, address, view, params):

@@ -50,7 +50,7 @@ def flow(links: Counts, histories: Histories | None, state: int, width: int) -> 
 
 def _step(nearer: Step, sources: Ids, targets: Ids, counts: Ints, width: int) -> Step:
     is_page = targets > OUTSIDE_STATE
-    busiest = highest(sums(targets[is_page], counts[is_page], 0), width)
+    busiest = highest(sums(targets[is_page].astype(np.int64), counts[is_page], 0), width)
     states = np.array([*busiest, REST, OUTSIDE_STATE])
 
     rows, columns = _branches(nearer.states, sources), _branches(states, targets)

@@ -72,7 +72,7 @@ def _visitors(scenario: Scenario, times: Ints, rng: np.random.Generator) -> Ints
     users = (rng.random(len(times)) * pools).astype(np.int64)
     at_night = scenario.during("night-audience", times) & (times % DAY < NIGHT)
     owls = at_night & (rng.random(len(times)) < NIGHT_OWLS)
-    return np.where(owls, users - users % DEPARTMENTS, users)
+    return np.asarray(users - owls * (users % DEPARTMENTS))
 
 
 def _crawl(scenario: Scenario, start: int, end: int) -> Clicks:

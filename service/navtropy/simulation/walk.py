@@ -22,15 +22,14 @@ def walk(
     scenario: Scenario, times: Ints, users: Ints, rng: np.random.Generator
 ) -> Iterator[Clicks]:
     """The first clicks of sessions that start at these times, then the second, and so on."""
-    situations = np.full(len(times), SITUATIONS["arrive"])
-    pages = np.full(len(times), NO_PAGE)
+    situations: Ints = np.full(len(times), SITUATIONS["arrive"])
+    pages: Ints = np.full(len(times), NO_PAGE)
     wanders = scenario.during("wandering", times) & (rng.random(len(times)) < WANDERERS)
     while len(times):
         situations = _next_situations(scenario, situations, times, rng)
         stays = np.flatnonzero(situations != SITUATIONS["gone"])
-        times, users, referrers, situations, wanders = (
-            column[stays] for column in (times, users, pages, situations, wanders)
-        )
+        times, users, referrers = times[stays], users[stays], pages[stays]
+        situations, wanders = situations[stays], wanders[stays]
         pages = _pages(scenario.shop, situations, referrers, users, rng)
         yield Clicks(times, users, pages, referrers)
         situations[wanders] = SITUATIONS["lost"]

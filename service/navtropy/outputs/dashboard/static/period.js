@@ -10,7 +10,7 @@ export const RANGES = {
   "24h": ["Last 24 hours", DAY],
   "3d": ["Last 3 days", 3 * DAY],
   "7d": ["Last 7 days", 7 * DAY],
-  all: ["All that is kept", 22 * DAY],
+  all: ["All that is kept", 15 * DAY],
 };
 
 export function chosenPeriod(route, now) {

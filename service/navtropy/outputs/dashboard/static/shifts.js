@@ -2,7 +2,7 @@
 
 import { offline } from "./api.js";
 import { html } from "./dom.js";
-import { count, moment, percent, span } from "./format.js";
+import { count, moment, span } from "./format.js";
 import { OUTSIDE, empty, share, state, table, trail, verdict } from "./parts.js";
 import { bounds } from "./period.js";
 import { href } from "./route.js";
@@ -41,12 +41,13 @@ function timing(alert, now) {
 /** The alert as the first thing on a screen, with its strongest evidence as one large figure. */
 export function alertVerdict(alert, now, actions) {
   const [link] = alert.kind === "transition" ? alert.evidence : [];
+  const whole = (value) => `${count(100 * value)}%`;
   return verdict(...standing(alert), headline(alert), [
     alert.summary.split("; ").map((clause) => html.p({ class: "lead" }, clause)),
     html.p(timing(alert, now)),
     html.div({ class: "controls" }, actions),
   ], link && html.div({ class: "swing wide-only" },
-    html.strong(html.span(`${percent(link.before)} → `), percent(link.after)),
+    html.strong(html.span(`${whole(link.before)} → `), whole(link.after)),
     trail([link.from, link.to])));
 }
 

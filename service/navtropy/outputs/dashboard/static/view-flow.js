@@ -30,7 +30,8 @@ async function render(context) {
     ),
     card(
       "Where visitors came from and went",
-      "Shares are of this page's views. Other is rarer pages, and visitors who have not moved on yet.",
+      "Shares are of this page's views. Other is rarer pages, and visitors who have not moved on yet."
+        + (timed() ? " Exits are counted when sessions time out, so they lag behind the rest." : ""),
       flow.views ? sankey(flow) : empty("Nobody viewed this page in this period."),
       !offline && choice("scope", route.scope ?? "all", { all: "All time", period: "Chosen period" }),
     ),

@@ -37,8 +37,8 @@ async function render(context) {
 const chartAndPages = (history, pages) =>
   div({ class: "columns leading" }, history,
     card("Top pages", null, table(pages.slice(0, 8), [
-      ["Page", (row) => page(row.page, 28)],
-      ["Views", (row) => percent(row.rank)],
+      ["Page", (row) => page(row.page, 27)],
+      ["All time", (row) => percent(row.rank)],
     ], "No pages yet."), a({ href: href("pages") }, "All pages")));
 
 function judge({ now, catchingUp, input }, { learning }, alerts) {
