@@ -8,6 +8,7 @@ import secrets
 import numpy as np
 
 from navtropy.arrays import Ids, Keys, Records, as_bytes, kernel
+from navtropy.counts.prefetch import prefetch
 
 ABSENT = -1
 
@@ -72,15 +73,17 @@ def _probe(
     slots: Ids, known: Keys, size: int, keys: Keys, numbers: Ids, add: bool, multiplier: np.uint64
 ) -> int:
     mask = len(slots) - 1
-    # Two passes of independent loads let the processor overlap the cache misses.
-    for start in range(0, len(keys), 256):
-        block = range(start, min(start + 256, len(keys)))
+    # Short passes that fetch ahead let the processor overlap the cache misses.
+    for start in range(0, len(keys), 64):
+        block = range(start, min(start + 64, len(keys)))
         for at in block:
-            numbers[at] = slots[np.int64(mix(keys[at] * multiplier)) & mask]
+            numbers[at] = np.int64(mix(keys[at] * multiplier)) & mask
+            prefetch(slots, numbers[at])
         for at in block:
-            if numbers[at] != ABSENT and known[numbers[at]] == keys[at]:
-                continue
-            slot = np.int64(mix(keys[at] * multiplier)) & mask
+            prefetch(known, slots[numbers[at]])
+            prefetch(known, slots[(numbers[at] + 1) & mask])
+        for at in block:
+            slot = np.int64(numbers[at])
             while slots[slot] != ABSENT and known[slots[slot]] != keys[at]:
                 slot = (slot + 1) & mask
             if slots[slot] == ABSENT and add:
