@@ -1,6 +1,6 @@
 """A group of workers on a real broker, beside a single process.
 
-    python -m benchmarks.workers [cost] [resume] [incident] [faults] [--runs N] [--seed N]
+    python -m benchmarks.workers [cost] [live] [resume] [incident] [faults] [--runs N] [--seed N]
 
 CPU is that of the navtropy processes, not the broker's. `running` leaves out the cost of starting,
 which is measured on a topic of a few records; `whole` includes it.
@@ -13,7 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, deque
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,9 +23,11 @@ from benchmarks import workers_faults, workers_incident
 from benchmarks.kafka import FEW, PARTITIONS, hundred_a_record, one_a_record, serve_cpu, shop_clicks
 from navtropy.config.kafka import KafkaSettings
 from navtropy.sources.kafka.producer import produce
+from navtropy.times import SECOND, wall_clock
 from tests.support.kafka import Broker
 from tests.support.needs import program
 from tests.support.processes import wait_for
+from tests.support.serving import Served
 from tests.support.workers import Workers
 
 WORKERS = 4
@@ -40,12 +43,12 @@ def filled(broker, shape, clicks, partitions=PARTITIONS):
     return broker.url(topic)
 
 
-def count_all(broker, workers, clicks):
+def count_all(broker, workers, clicks, meanwhile=lambda: time.sleep(0.5)):
     """Wait for the group, and return the bytes that each of its topics was sent."""
     segments = Counter()
 
     def counted():
-        time.sleep(0.5)
+        meanwhile()
         for path in broker.folder.glob(f"logs/navtropy.{workers.name}.*/*.log"):
             with contextlib.suppress(FileNotFoundError):
                 segments[path] = max(segments[path], path.stat().st_size)
@@ -90,11 +93,47 @@ def cost(broker, options):
         print(
             f"  µs a click: one process {one:.2f}, {WORKERS} workers {each.sum():.2f} "
             f"({', '.join(f'{spent:.2f}' for spent in each)}; the sites' owner first)\n"
-            f"  ratio: {each.sum() / one:.2f} running, {group.sum() / single:.2f} whole\n"
-            "  MB written a million clicks:",
-            ", ".join(f"{topic} {size / clicks:.1f}" for topic, size in sorted(written.items())),
-            flush=True,
+            f"  ratio: {each.sum() / one:.2f} running, {group.sum() / single:.2f} whole"
         )
+        print_traffic(written, clicks)
+
+
+def live(broker, options):
+    """Clicks that arrive at their own pace, and are read by one process and the group at once."""
+    seconds, topic = 30, broker.topic(PARTITIONS)
+    clicks, renderer = shop_clicks(options.rate * seconds)
+    clicks = replace(clicks, times=wall_clock() + np.arange(len(clicks)) * SECOND // options.rate)
+    lines = renderer.json(clicks).splitlines()
+    records = deque(b"\n".join(lines[at : at + 100]) for at in range(0, len(lines), 100))
+    with (
+        Workers(broker.folder, broker.url(topic), config="") as workers,
+        Served(broker.folder / topic, broker.url(topic)) as single,
+        broker.producer(compression_type="lz4") as producer,
+    ):
+        workers.add(WORKERS)
+        workers.settle(PARTITIONS)
+        processes, spent, end = [single, *workers.running], [], time.monotonic() + seconds
+
+        def send_a_second():
+            if len(spent) < 2 and time.monotonic() > end - (0 if spent else 15):
+                spent.append(np.array([time.monotonic(), *(p.cpu_seconds() for p in processes)]))
+            for _ in range(10):
+                time.sleep(0.1)
+                while len(records) > max(end - time.monotonic(), 0) * options.rate / 100:
+                    producer.send(topic, records.popleft(), partition=len(records) % PARTITIONS)
+
+        written = count_all(broker, workers, len(clicks), send_a_second)
+    took, one, *each = spent[1] - spent[0]
+    print(
+        f"{options.rate:,} clicks a second, hundred a record:\n  share of a core: one process "
+        f"{one / took:.1%}, {WORKERS} workers {sum(each) / took:.1%}"
+    )
+    print_traffic(written, len(clicks))
+
+
+def print_traffic(written, clicks):
+    sizes = (f"{topic} {size / clicks:.1f}" for topic, size in sorted(written.items()))
+    print("  MB written a million clicks:", ", ".join(sizes), flush=True)
 
 
 def resume(broker, options):
@@ -138,13 +177,14 @@ def faults(broker, options):
 
 
 def main():
-    parts = {part.__name__: part for part in (cost, resume, incident, faults)}
+    parts = {part.__name__: part for part in (cost, live, resume, incident, faults)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; by default all")
     parser.add_argument("--runs", type=int, default=20, help="with faults, a minute each")
     parser.add_argument("--seed", type=int, default=0, help="of the first of those")
     parser.add_argument("--records", type=int, default=3_000_000, help="of one click each")
     parser.add_argument("--batched", type=int, default=10_000_000, help="clicks, 100 a record")
+    parser.add_argument("--rate", type=int, default=20_000, help="live clicks a second")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, Broker(Path(name)) as broker:
         for part in options.parts or parts:

@@ -15,6 +15,7 @@ from navtropy.pipeline.results import CheckpointStatus
 from navtropy.state.part import Part
 from navtropy.times import DAY, HOUR, SECOND
 from navtropy.workers import parcels
+from navtropy.workers.blocks import SavedPages
 from navtropy.workers.board import Board
 from navtropy.workers.counting import Counting
 from navtropy.workers.group import Group
@@ -104,6 +105,22 @@ def test_the_sums_of_many_sites_equal_one_pipeline():
         assert next(samples) == next(samples)
 
 
+def test_new_pages_rewrite_only_the_last_block():
+    pages = Pages(10**6, 10)
+    saving, names = SavedPages(pages, {}), [("site", f"/{n}") for n in range(9000)]
+    admitted(pages, names[:4094])
+    before = saving.save()
+    admitted(pages, names)
+    after = saving.save()
+    assert {name for name in before if before[name] is after[name]} == {"0", "1"}
+    pages.keep(np.arange(5000, 8000))
+    for saved, size in (after, 9002), (saving.save(), 3002):
+        restored = Pages(10**6, 10)
+        SavedPages(restored, saved)
+        assert len(restored) == size
+        assert restored.names[restored.find("site", "/7000")] == "/7000"
+
+
 def test_a_shard_keeps_to_its_page_limit_and_lets_new_pages_in():
     stages = Stages(1, max_pages=20)
     for day in range(0, 12, 3):
@@ -111,7 +128,7 @@ def test_a_shard_keeps_to_its_page_limit_and_lets_new_pages_in():
         names = [("site", f"/{day}-{n}") for n in range(30)]
         stages.play(times, [1] * 30, names, times[-1].item())
         stages.play([], [], [], START + (day + 2) * DAY)
-        assert len(stages.shards[0].save()["pages"].meta["names"]) <= 22
+        assert len(stages.shards[0].save()["pages/0"].meta["names"]) <= 22
     links = stages.sums.links()
     assert {OTHER, "/9-0"} <= set(links.pages("site"))
     assert links.links("site").sum() == 4 * 31

@@ -15,9 +15,10 @@ from navtropy.counts.pages import Pages
 from navtropy.counts.profile import Profile
 from navtropy.counts.shard import CLICK, Shard
 from navtropy.counts.transitions import TRANSITION
-from navtropy.state.part import Part, Parts
+from navtropy.state.part import Part, Parts, prefixed, under
 from navtropy.times import DAY, HOUR, NEVER
 from navtropy.workers import parcels
+from navtropy.workers.blocks import SavedPages
 from navtropy.workers.census import take_census
 from navtropy.workers.group import Group
 from navtropy.workers.ledger import Record
@@ -37,13 +38,13 @@ class Counting:
         limits = group.settings.counts
         self._group, self._number = group, number
         self._pages = Pages(limits.max_pages, limits.max_sites)
+        self._saved_pages = SavedPages(self._pages, under("pages", saved))
         self._shard = Shard(self._pages, limits, limited=True)
         self.merge = Merge(group.size, saved.get("merge"))
         self.late = 0
         self.erasures = Counter[str]()
         """By site."""
         if saved:
-            self._pages.restore(saved["pages"])
             self._shard.restore(saved)
             self.late = saved["own"].meta["late"]
             self.erasures.update(saved["own"].meta["erasures"])
@@ -101,7 +102,7 @@ class Counting:
         own = Part(meta={"late": self.late, "erasures": dict(self.erasures)})
         return self._shard.save() | {
             "own": own,
-            "pages": self._pages.save(),
+            **prefixed("pages", self._saved_pages.save()),
             "merge": self.merge.save(),
         }
 

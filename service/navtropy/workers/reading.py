@@ -13,9 +13,10 @@ from navtropy.counts.shard import CLICK, numbered
 from navtropy.service.intake import Intake
 from navtropy.service.pacing import Pacing
 from navtropy.sources.kafka.source import KafkaSource
-from navtropy.state.part import Part, Parts
+from navtropy.state.part import Part, Parts, prefixed, under
 from navtropy.times import HOUR, NEVER, SECOND
 from navtropy.workers import parcels
+from navtropy.workers.blocks import SavedPages
 from navtropy.workers.board import ReadingNote
 from navtropy.workers.group import Group
 from navtropy.workers.ledger import Record
@@ -36,11 +37,11 @@ class Reading:
         settings = group.settings
         self._group, self._number = group, number
         self._pages = Pages(_UNLIMITED, _UNLIMITED)
+        self._saved_pages = SavedPages(self._pages, under("pages", saved))
         self._ordering = Ordering(CLICK, int(settings.server.hold_seconds * SECOND))
         self._dropped, self._sent, self._until = Counter[str](), 0, NEVER
         position = None
         if saved:
-            self._pages.restore(saved["pages"])
             self._ordering.restore(saved["held"])
             meta, position = saved["own"].meta, saved["intake"].meta["positions"][_SOURCE]
             self._dropped, self._sent = Counter(meta["dropped"]), meta["sent"]
@@ -109,7 +110,7 @@ class Reading:
         own = {"dropped": dict(self._dropped), "sent": self._sent, "until": self._until}
         return {
             "own": Part(meta=own),
-            "pages": self._pages.save(),
+            **prefixed("pages", self._saved_pages.save()),
             "held": self._ordering.save(),
             "intake": self._intake.save(),
         }
