@@ -15,7 +15,7 @@ from navtropy.counts.users import Users
 from navtropy.state.part import Part, Parts
 
 _MOST_PARTS = 64
-_MOST_REWRITTEN = 100_000  # Users a checkpoint, beyond those of the first part retired.
+_MOST_REWRITTEN = 50_000  # Users a checkpoint, beyond those of the first part retired.
 
 
 class Journal:
@@ -60,7 +60,9 @@ class Journal:
             overridden.add(forgotten)
         if current:
             self._serial = self._parts[-1].meta["serial"]
-            self._users.replace(PackedUsers.join(current[::-1]))
+            packed = PackedUsers.join(current[::-1])
+            current.clear()  # Or the users would be in memory three times.
+            self._users.replace(packed)
 
     def _retire(self) -> int:
         """Drop old parts while they waste space, and return the serial of the last one dropped."""

@@ -17,6 +17,7 @@ from navtropy.counts.cells import (
     MAX_COUNT,
     PAGE_BITS,
 )
+from navtropy.counts.prefetch import prefetch
 from navtropy.counts.running import term
 from navtropy.counts.sessions import FULL
 from navtropy.markov.tables import UserLinks
@@ -63,6 +64,9 @@ def pack(keys: Keys, users: Records, cells: Ints) -> PackedUsers:
 def _gather(users: Records, cells: Ints, offsets: Ints, packed: Ints) -> None:
     end = 0
     for at, user in enumerate(users):
+        soon = users[min(at + 8, len(users) - 1)]["block"]
+        prefetch(cells, soon)
+        prefetch(cells, soon + 8)
         for cell in cells[user["block"] : user["block"] + (1 << user["bits"])]:
             # Written always and kept sometimes: a branch here would be mispredicted half the time.
             packed[end] = cell
