@@ -4,13 +4,12 @@ import json
 import re
 
 import pytest
-import yaml
 from playwright.sync_api import expect
 
 from tests.support.browser import NARROW, WIDE
 from tests.support.needs import ROOT
 from tests.support.processes import wait_for
-from tests.support.stack import Stack
+from tests.support.stack import Stack, rule_selectors
 
 SITE = "/api/v1/sites/shop.example"
 SHOWN = {
@@ -144,11 +143,9 @@ def test_every_query_in_grafana_returns_data(stack):
 
 
 def test_every_rule_has_data_to_judge_and_only_the_incident_fires(stack):
-    groups = yaml.safe_load((ROOT / "config/prometheus/rules.yml").read_text())["groups"]
-    for rule in (rule for group in groups for rule in group["rules"]):
-        selectors = re.findall(r"\b(?:navtropy_\w+|up\b)(?:{.*?})?", rule["expr"])
-        assert selectors
-        for selector in selectors:
-            wait_for(lambda selector=selector: stack.query(selector), 45, what=selector)
+    wait_for(lambda: stack.query("navtropy_shift_active"))
+    missing = {selector for selector in rule_selectors() if not stack.query(selector)}
+    # Only workers have these, and tests/deployment checks them on one.
+    assert missing == {name for name in rule_selectors() if name.startswith("navtropy_worker_")}
     firing = wait_for(lambda: stack.query('ALERTS{alertstate="firing"}'))
     assert [series["metric"]["kind"] for series in firing] == ["transition"]

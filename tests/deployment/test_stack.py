@@ -1,12 +1,14 @@
 """Kafka → navtropy → Prometheus → Alertmanager, from the files that Compose runs."""
 
+import pytest
 from kafka import KafkaAdminClient
 
 from tests.support.processes import wait_for
-from tests.support.stack import Stack
+from tests.support.stack import Stack, rule_selectors
 
 
-def test_the_demo_profiles_incident_reaches_alertmanager_once(tmp_path):
+@pytest.mark.parametrize("service", ["navtropy", "worker"])
+def test_the_demo_profiles_incident_reaches_alertmanager_once(tmp_path, service):
     with Stack(tmp_path) as stack:
         stack.start_monitoring()
         stack.start_kafka()
@@ -18,7 +20,7 @@ def test_the_demo_profiles_incident_reaches_alertmanager_once(tmp_path):
             bootstrap_servers=stack.option("topic", "--bootstrap-server")
         ) as admin:
             admin.create_topics({stack.option("topic", "--topic"): shape}, wait_for_metadata=True)
-        programs = [stack.start_navtropy("navtropy", port="8477"), stack.start_navtropy("shop")]
+        programs = [stack.start_navtropy(service, port="8477"), stack.start_navtropy("shop")]
 
         def by_both_routes():
             assert all(process.poll() is None for process in programs)
@@ -27,6 +29,8 @@ def test_the_demo_profiles_incident_reaches_alertmanager_once(tmp_path):
             return len(routes) == 2 and (routes[True], routes[False])
 
         pushed, from_rules = wait_for(by_both_routes, 300)
+        if service == "worker":
+            assert [selector for selector in rule_selectors() if not stack.query(selector)] == []
 
     assert "/cart → /checkout fell" in pushed["annotations"]["description"]
     assert pushed["labels"]["site"] == from_rules["labels"]["site"] == "shop.example"

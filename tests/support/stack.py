@@ -9,6 +9,7 @@ import subprocess
 from functools import cache
 
 import httpx
+import yaml
 
 from tests.support.kafka import jars
 from tests.support.needs import ROOT, program
@@ -25,6 +26,13 @@ def services():
     """Those of every profile, as `docker compose config` resolves them."""
     command = [program("docker-compose"), "--env-file", os.devnull, "--profile", "*", "config"]
     return json.loads(subprocess.check_output([*command, "--format=json"], cwd=ROOT))["services"]
+
+
+def rule_selectors():
+    """Every series that the shipped rules read."""
+    groups = yaml.safe_load((ROOT / "config/prometheus/rules.yml").read_text())["groups"]
+    expressions = "\n".join(rule["expr"] for group in groups for rule in group["rules"])
+    return set(re.findall(r"\b(?:navtropy_\w+|up\b)(?:{.*?})?", expressions))
 
 
 class Stack(contextlib.ExitStack):
