@@ -46,6 +46,7 @@ def quiet(site, options):
 
 
 def incidents(site, options):
+    pooled = []
     for number, kind in enumerate(INCIDENTS):
         delays, tally = defaultdict(list), defaultdict(int)
         first = options.seed + number * options.runs
@@ -66,8 +67,14 @@ def incidents(site, options):
                 tally["one alert, ended after it"] += len(alerts) == 1 and ended > start + INCIDENT
         print(f"{site.name}, {kind}, of {options.runs}: {dict(tally)}")
         for name, minutes in delays.items():
-            found = sum(delay <= 60 for delay in minutes)
-            print(f"  {name}: {found} within an hour, median delay {np.median(minutes):.0f} min")
+            print(f"  {name}: {speed(minutes)}")
+        pooled += delays["navtropy"]
+    print(f"{site.name}, all {len(pooled)} incidents: {speed(pooled)}")
+
+
+def speed(delays):
+    found = sum(delay <= 60 for delay in delays)
+    return f"{found} within an hour, median delay {np.median(delays):.0f} min"
 
 
 def rates(site, options):
