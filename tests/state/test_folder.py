@@ -111,11 +111,9 @@ def test_two_commits_erase_all_before_them(tmp_path):
     commit(tmp_path, {"users": Part(meta={"user": "forget-me"})})
     store = FolderStore(tmp_path)
     store.commit(checkpoint(1))
-    assert store.previous_meta("users") == {"user": "forget-me"}
+    assert any(b"forget-me" in data for data in files(tmp_path).values())
     store.commit(checkpoint(2))
     assert not any(b"forget-me" in data for data in files(tmp_path).values())
-    assert store.previous_meta("users") is None
-    assert store.previous_meta("positions") == {"offset": 1}
     assert store.size == sum(map(len, files(tmp_path).values()))
     store.close()
 
@@ -138,9 +136,10 @@ def test_a_damaged_checkpoint_falls_back_loudly_and_is_replaced(tmp_path, caplog
     assert store.fell_back
     assert [record.levelname for record in caplog.records] == ["ERROR"]
     store.commit(checkpoint(2))
-    assert store.previous_meta("positions") == {"offset": 1}
     store.close()
     assert contents(load(tmp_path)) == contents(checkpoint(2))
+    DAMAGE[damage](max(tmp_path.glob("*/manifest-*")))
+    assert contents(load(tmp_path)) == contents(checkpoint(1))
 
 
 @pytest.mark.parametrize("damage", DAMAGE)

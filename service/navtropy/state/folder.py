@@ -5,7 +5,6 @@ import fcntl
 import logging
 import re
 from pathlib import Path
-from typing import Any
 
 from navtropy.errors import NavtropyError
 from navtropy.state.disk import make_folder, open_private, sync_folder, write_file
@@ -84,13 +83,6 @@ class FolderStore:
         self._held = self._held & self._digests() | set(manifest.digests.values())
         manifest.confirm(parts)
         self._sweep()
-
-    def previous_meta(self, name: str) -> dict[str, Any] | None:
-        """The meta of one part of the checkpoint that a fall back would give."""
-        if len(self._kept) > 1 and name in self._kept[1].digests:
-            with contextlib.suppress(DamageError):
-                return self._kept[1].part(name, self._read_part).meta
-        return None
 
     def close(self) -> None:
         self._lock.close()
