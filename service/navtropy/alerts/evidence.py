@@ -15,6 +15,8 @@ from navtropy.markov.shifts import Shares, change_scores, rank_changes
 
 SIGNIFICANT = 11.0
 """A score that chance reaches for one link in a thousand."""
+CLEAR = 20.0
+"""The score that a link needs to be listed when nothing else points to its page."""
 MIN_CHANGE = 0.02
 MAX_EVIDENCE = 10
 _PAGE_BITS = 32

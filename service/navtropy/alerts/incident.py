@@ -9,6 +9,7 @@ import xxhash
 from pydantic import BaseModel
 
 from navtropy.alerts.evidence import (
+    CLEAR,
     Change,
     Decisions,
     changes,
@@ -89,6 +90,8 @@ class Incident(BaseModel):
                 return
             self.lead = found[0]
         self.pages = list(dict.fromkeys([*self.pages, *(change.source for change in found)]))
+        if self.lead:
+            found = [c for c in found if c.source == self.lead.source or c.score >= CLEAR]
         evidence = describe(found, tables.layout.names)
         summary = headline(evidence)
         if self.alert.kind == "entropy":

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from navtropy.alerts.evidence import Decisions, changes, describe, headline
+from navtropy.alerts.evidence import CLEAR, Decisions, changes, describe, headline
 from navtropy.alerts.models import Alert, AlertSummary, Comparison, Learning, Period, Point
 from navtropy.arrays import Floats, Records
 from navtropy.clicks.batch import OUTSIDE
@@ -18,8 +18,6 @@ from navtropy.markov.tables import Counts
 from navtropy.times import MINUTE, to_datetime
 
 MIN_SCORED = 100
-COMPARED = 20.0
-"""The score that a link needs to be listed when any two periods may be tried."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +113,7 @@ class WatchView:
                 Decisions.in_rows(self._rows(site, *times), number, graph)
                 for times in (before, after)
             )
-            found = list(describe(changes(old, new, COMPARED), self.layout.names))
+            found = list(describe(changes(old, new, CLEAR), self.layout.names))
             summary = headline(found) or "No link's share changed by more than chance explains"
         return Comparison(before=periods[0], after=periods[1], summary=summary, evidence=found)
 
