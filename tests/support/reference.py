@@ -17,7 +17,6 @@ from navtropy.outputs.metrics.scrape import Scrape
 from navtropy.pipeline.history import History
 from navtropy.pipeline.results import CheckpointStatus
 from navtropy.service.live import Share
-from navtropy.service.live import Share
 from tests.support.needs import ROOT
 
 MARK = "<!-- `make reference` writes everything below this line. -->\n"
