@@ -16,11 +16,14 @@ ABSENT = -1
 _MULTIPLIER = np.uint64(secrets.randbits(64) | 1)
 
 
-def grown(array: Records, length: int) -> Records:
-    """The array if it is long enough, or else a longer copy that ends in zeros."""
+def grown(array: Records, length: int, factor: int = 2) -> Records:
+    """The array if it is long enough, or else a longer copy that ends in zeros.
+
+    Zeros cost no memory until they are touched, so a large table may as well grow by more.
+    """
     if length <= len(array):
         return array
-    longer = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    longer = np.zeros((max(length, factor * len(array)), *array.shape[1:]), array.dtype)
     as_bytes(longer)[: array.nbytes] = as_bytes(array)
     return longer
 

@@ -13,6 +13,7 @@ from navtropy.arrays import Records, as_bytes
 from navtropy.clicks.files import display_name, read_file
 from navtropy.clicks.ordering import believed_end, in_time_order
 from navtropy.config.settings import Settings
+from navtropy.counts.index import grown
 from navtropy.counts.shard import CLICK
 from navtropy.counts.snapshot import LinkSnapshot, Snapshot
 from navtropy.errors import NavtropyError
@@ -73,13 +74,15 @@ class History:
         pages = self.pipeline.pages
         limits = pages.page_limit, pages.site_limit
         pages.page_limit, pages.site_limit = np.iinfo(np.int32).max, _SITES_WHILE_READING
-        read = bytearray()  # It grows in place, where joining batches would hold them twice.
+        read, size = np.zeros(0, np.uint8), 0  # Joining batches at the end would hold them twice.
         for path in paths:
             settings = self.pipeline.settings.input
             for batch in read_file(path, settings, _KEY, keep_ids=keep_ids, progress=progress):
-                read += as_bytes(self.pipeline.admit(batch)).data
+                more = as_bytes(self.pipeline.admit(batch))
+                read = grown(read, size := size + len(more), factor=4)
+                read[size - len(more) : size] = more
                 self.user_ids.update(batch.user_ids)
-        clicks = np.frombuffer(read, CLICK)
+        clicks = read[:size].view(CLICK)
         if not len(clicks):
             raise NavtropyError(self._why_no_clicks(paths))
 
