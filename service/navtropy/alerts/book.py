@@ -128,7 +128,7 @@ class Book:
     def _refresh(self, incident: Incident, tables: Tables) -> None:
         if tables.minute - incident.started <= EVIDENCE_MINUTES:
             least = SIGNIFICANT if incident.lead else FAINT
-            found = changes_since(incident.began, incident.site, tables, least)
+            found = changes_since(incident.began, incident.site, tables, least, incident.pages[:1])
             incident.explain(found, tables, self._pages_of_others(incident))
 
     def _consider(self, site: int, tables: Tables) -> None:
@@ -150,7 +150,7 @@ class Book:
         else:
             return
 
-        found = changes_since(began, site, tables, FAINT)
+        found = changes_since(began, site, tables, FAINT, pages[local].tolist())
         if drifts[way] >= DRIFT_ALARM / 2 and _is_diffuse(found, bool(local)):
             drift = float(state["drift_excess"][way] / state["drift_scored"][way])
             incident = Incident.opened("entropy", site, began, tables, way=way, drift=drift)

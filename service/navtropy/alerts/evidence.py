@@ -19,6 +19,7 @@ CLEAR = 20.0
 """The score that a link needs to be listed when nothing else points to its page."""
 MIN_CHANGE = 0.02
 MAX_EVIDENCE = 10
+_MOST_CHANGES = 100
 _PAGE_BITS = 32
 
 
@@ -41,15 +42,23 @@ class Decisions:
         return cls(distinct[sums > 0], sums[sums > 0])
 
     @classmethod
-    def in_rows(cls, rows: Records, site: int, graph: Graph) -> Self:
-        """From rows of that site."""
-        outside = int(graph.outside[site])
-        rows = rows[graph.targets[rows["link"]] != outside]
-        sources, targets = graph.sources[rows["link"]], graph.targets[rows["link"]]
+    def in_rows(cls, rows: Records, site: int, graph: Graph, pages: Ints | None = None) -> Self:
+        """From rows of that site; for these pages, or all."""
+        outside, links = int(graph.outside[site]), rows["link"]
+        sources, targets = graph.sources[links], graph.targets[links]
+        wanted = np.full(len(graph.site_of), pages is None)
+        if pages is not None:
+            wanted[pages] = True
+        out = np.flatnonzero(wanted[sources] & (targets != outside))
+        into = np.flatnonzero(wanted[targets] & (targets != outside))
         moves = rows["transitions"].astype(np.int64)
         return cls._of(
-            [link_key(sources, targets), link_key(targets, outside), link_key(sources, outside)],
-            [rows["choices"], moves, -moves],
+            [
+                link_key(sources[out], targets[out]),
+                link_key(targets[into], outside),
+                link_key(sources[out], outside),
+            ],
+            [rows["choices"][out], moves[into], -moves[out]],
         )
 
     @classmethod
@@ -68,7 +77,7 @@ class Decisions:
 
     @property
     def pages(self) -> Ints:
-        return np.unique(self.keys >> _PAGE_BITS)
+        return _distinct(self.keys >> _PAGE_BITS)
 
     def shares(self, keys: Ints) -> Shares:
         sums = np.concatenate([[0], np.cumsum(self.counts)])
@@ -114,14 +123,15 @@ class Change:
 
 
 def changes(
-    before: Decisions, after: Decisions, least: float = SIGNIFICANT, limit: int = 100
+    before: Decisions, after: Decisions, least: float = SIGNIFICANT, about: Sequence[int] = ()
 ) -> list[Change]:
-    """The links whose share changed, strongest first."""
-    keys = np.union1d(before.keys, after.keys)
+    """The links whose share changed most, and all from the pages `about`; strongest first."""
+    keys = _distinct(np.concatenate([before.keys, after.keys]))
     old, new = before.shares(keys), after.shares(keys)
     scores = np.where(abs(new.values - old.values) >= MIN_CHANGE, change_scores(old, new), 0)
     sources, targets = np.divmod(keys, 1 << _PAGE_BITS)
-    order = rank_changes(sources, scores, least)[:limit]
+    order = rank_changes(sources, scores, least)
+    order = order[(np.arange(len(order)) < _MOST_CHANGES) | np.isin(sources[order], about)]
     counts, totals = new.hits.astype(np.int64), new.trials.astype(np.int64)
     columns = (sources, targets, scores, old.values, counts, totals)
     return [Change(*row) for row in zip(*(c[order].tolist() for c in columns), strict=True)]
@@ -148,6 +158,12 @@ def describe(found: Sequence[Change], names: Sequence[str]) -> tuple[Evidence, .
 
 def headline(evidence: Sequence[Evidence]) -> str:
     return "; ".join(item.text for item in evidence[:2])
+
+
+def _distinct(keys: Ints) -> Ints:
+    """`np.unique` hashes, which is many times slower than merging keys that are already sorted."""
+    keys = np.sort(keys, kind="stable")
+    return keys[np.diff(keys, prepend=-1) > 0]
 
 
 def _percent(share: float) -> str:

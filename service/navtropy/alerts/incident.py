@@ -22,6 +22,7 @@ from navtropy.alerts.models import Alert, Kind
 from navtropy.alerts.pulse import MORE
 from navtropy.alerts.tables import Tables
 from navtropy.arrays import Ids
+from navtropy.markov.rank import highest
 from navtropy.markov.shifts import log_likelihood_ratio
 from navtropy.times import MINUTE, to_datetime
 
@@ -32,6 +33,7 @@ FORGOTTEN_MINUTES = 6 * 60
 """An incident that has given no sign for so long is over, such as one on a page nobody visits."""
 EVIDENCE_MINUTES = 60
 """Evidence grows for so long after an alert fires, and then stands."""
+EVIDENCE_PAGES = 1000
 FAINT = 4.0
 """Wandering is spread so thin that no link may be significant by itself."""
 
@@ -40,11 +42,16 @@ def alert_id(*identity: object) -> str:
     return xxhash.xxh3_64_hexdigest(repr(identity).encode())
 
 
-def changes_since(start: int, site: int, tables: Tables, least: float) -> list[Change]:
-    graph = tables.layout.graph
-    after = Decisions.in_rows(tables.rows_since(start, site), site, graph)
+def changes_since(
+    start: int, site: int, tables: Tables, least: float, about: list[int]
+) -> list[Change]:
+    """On the pages `about`, and on the busiest others."""
+    graph, rows = tables.layout.graph, tables.rows_since(start, site)
+    views = np.bincount(graph.targets[rows["link"]], rows["transitions"])
+    pages = np.array([*about, *highest(views, EVIDENCE_PAGES)], np.int64)
+    after = Decisions.in_rows(rows, site, graph, pages)
     before = Decisions.in_baseline(tables.baseline.usual, after.pages, site, graph)
-    return changes(before, after, least)
+    return changes(before, after, least, about)
 
 
 class Incident(BaseModel):
@@ -131,7 +138,7 @@ class Incident(BaseModel):
 
     def _link_ratio(self, lead: Change, tables: Tables) -> float:
         rows = tables.rows_since(self.reviewed, self.site)
-        decisions = Decisions.in_rows(rows, self.site, tables.layout.graph)
+        decisions = Decisions.in_rows(rows, self.site, tables.layout.graph, np.array([lead.source]))
         shares = decisions.shares(link_key(np.array([lead.source]), lead.target))
         # A change is overestimated at the moment that it first crosses a threshold.
         gap, middle = lead.after - lead.before, (lead.after + lead.before) / 2
