@@ -80,7 +80,7 @@ def group_cpu(broker, source, clicks):
 
 def cost(broker, options):
     def single_cpu(source, clicks):
-        return serve_cpu(Path(tempfile.mkdtemp(dir=broker.folder)), source, clicks)
+        return serve_cpu(Path(tempfile.mkdtemp(dir=broker.folder)), source, clicks)[-1]
 
     few = filled(broker, one_a_record, FEW)
     single_cpu(few, FEW)  # Compiles, if nothing has yet.
@@ -137,7 +137,7 @@ def print_traffic(written, clicks):
 
 
 def resume(broker, options):
-    clicks = 1_100_000
+    clicks = 1_600_000
     with Workers(broker.folder, filled(broker, hundred_a_record, clicks, 1), config="") as workers:
         workers.add()
         count_all(broker, workers, clicks)

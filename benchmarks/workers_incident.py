@@ -23,7 +23,8 @@ def run(broker, folder, count):
     """The alerts of one process and of the workers, and the messages that the workers pushed.
 
     Clicks are dealt to the partitions in turn, as with no key. The sites' owner is killed while
-    the alert is firing.
+    the alert is firing. The single process reads the topic once it is whole: following these
+    bursts, which reach one partition before another, it would count some clicks late.
     """
     topic, renderer = broker.topic(PARTITIONS), Renderer(SHOP)
     history, rest = Clicks.merged(list(traffic(SHOP))).split(NOON)
@@ -38,8 +39,10 @@ def run(broker, folder, count):
                     rows = np.arange(start + partition, min(start + 2000, len(clicks)), PARTITIONS)
                     producer.send(topic, renderer.json(clicks[rows]), partition=partition)
         sent += len(clicks)
-        for processes in [single], workers.running:
-            wait_for(lambda p=processes: sum(w.total("navtropy_clicks_total") for w in p) == sent)
+        wait_until_counted(workers.running)
+
+    def wait_until_counted(processes):
+        wait_for(lambda: sum(each.total("navtropy_clicks_total") for each in processes) == sent)
 
     def alerts(served):
         return served.client.get("/api/v1/alerts").json()
@@ -49,7 +52,6 @@ def run(broker, folder, count):
         Workers(
             folder, broker.url(topic), f'{QUICK}[alerts]\nwebhooks = ["{hook.url}"]'
         ) as workers,
-        Served(folder / topic, broker.url(topic), config=f"[server]\n{QUICK}") as single,
     ):
         workers.add(count)
         workers.settle(PARTITIONS)
@@ -64,4 +66,7 @@ def run(broker, folder, count):
         workers.remove(owner)
         play(recovery)
         wait_for(lambda: hook.taken[-1]["status"] == "resolved", what="the alert's end")
-        return alerts(single), alerts(workers.running[-1]), hook.taken
+        shared = alerts(workers.running[-1])
+    with Served(folder / topic, broker.url(topic), config=f"[server]\n{QUICK}") as single:
+        wait_until_counted([single])
+        return alerts(single), shared, hook.taken

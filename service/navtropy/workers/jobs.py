@@ -72,7 +72,7 @@ class Job:
                 if pulse.beat() and (logged_at is None or pulse.at > logged_at + 60):
                     logged_at = pulse.at
                     log.warning(
-                        "%s starts again: %s",
+                        "%s failed, trying again: %s",
                         *(self._name, explain(error)),
                         exc_info=not expected,
                     )
