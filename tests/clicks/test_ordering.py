@@ -83,6 +83,13 @@ def test_a_stream_hours_ahead_waits_for_one_that_is_behind():
     assert live.add("slow", [30]) + live.wait(8) == [20, 30, 20_000, 20_001]
 
 
+def test_a_burst_waits_for_the_streams_that_have_yet_to_deliver():
+    live = Streams("first", "second")
+    assert live.add("first", [0, 600, 1200]) + live.wait(1) == []
+    assert live.add("second", [1, 601, 1201]) + live.wait(8) == [0, 1, 600, 601, 1200, 1201]
+    assert live.ordering.late == 0
+
+
 def test_an_idle_or_lagging_stream_holds_no_click_for_long():
     live = Streams("idle", "lagging", "busy")
     released = live.add("busy", [100])

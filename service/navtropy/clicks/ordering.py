@@ -3,7 +3,7 @@
 Clicks are released up to a time `until`, which is:
 
 - never past a stream that is behind, so a stream that is hours ahead has to wait;
-- otherwise `hold` before the slowest stream that is still delivering;
+- otherwise `hold` before the slowest stream, if all are delivering or much is held;
 - but at least the newest time seen `hold` ago, so that no stream delays another for longer;
 - and, once all is quiet, that time plus the time that passes.
 """
@@ -172,8 +172,11 @@ class Ordering:
         return True
 
     def _until(self, progress: Mapping[str, Progress]) -> int:
-        delivering = [s.newest for s in self._streams.values() if self._is_delivering(s)]
-        until = max(min(delivering, default=NEVER) - self._hold, self._settled + self._run_on)
+        delivering = {n: s.newest for n, s in self._streams.items() if self._is_delivering(s)}
+        until = self._settled + self._run_on
+        # In a burst, the first stream to deliver must give the quiet ones time to join in.
+        if delivering and (progress.keys() <= delivering.keys() or len(self) >= _PAUSE_AT):
+            until = max(until, min(delivering.values()) - self._hold)
         slowest = self._slowest_behind(progress)
         until = until if slowest is None else min(until, slowest - self._hold)
         return until if until > NEVER // 2 else NEVER
