@@ -126,7 +126,9 @@ class Book:
         return {page for other in others for page in other.pages} - set(incident.pages[:1])
 
     def _refresh(self, incident: Incident, tables: Tables) -> None:
-        if tables.minute - incident.started <= EVIDENCE_MINUTES:
+        age = tables.minute - incident.started
+        # Gathering evidence is dear on a large site, and each review adds less to it.
+        if age <= EVIDENCE_MINUTES and (age <= 20 or -age % 20 < REVIEW_MINUTES):
             least = SIGNIFICANT if incident.lead else FAINT
             found = changes_since(incident.began, incident.site, tables, least, incident.pages[:1])
             incident.explain(found, tables, self._pages_of_others(incident))

@@ -67,6 +67,7 @@ class Decisions:
         wanted = np.zeros(len(graph.site_of), np.bool_)
         wanted[pages] = True
         links = np.flatnonzero(wanted[graph.sources])
+        links = links[usual.links["choices"][links, WEEK] > 0]
         return cls._of(
             [
                 link_key(graph.sources[links], graph.targets[links]),

@@ -7,7 +7,7 @@ A user's cells lie side by side, so a click costs one or two cache misses, whate
 
 import numpy as np
 
-from navtropy.arrays import Ints, kernel
+from navtropy.arrays import Ints, Records, kernel
 
 PAGE_BITS = 20
 ANY_PAGE = (1 << PAGE_BITS) - 1
@@ -16,8 +16,9 @@ IN_SESSION = 1 << 23
 MAX_COUNT = IN_SESSION - 1
 
 FIRST_BLOCK_BITS = 3
-END = 0
-"""`free[END]` is the first cell never used; `free[b]` heads the list of free blocks of 2**b."""
+END, SPARE = 0, 1
+"""`free[END]` is the first cell never used. `free[b]` heads the list of free blocks of 2**b cells,
+and `free[SPARE]` is the number of cells in all those lists."""
 
 
 @kernel
@@ -51,6 +52,7 @@ def allocate(cells: Ints, free: Ints, bits: int) -> int:
     block = int(free[bits])
     if block:
         free[bits] = cells[block]
+        free[SPARE] -= 1 << bits
         cells[block] = 0
         return block
     free[END] += 1 << bits
@@ -63,6 +65,13 @@ def release(cells: Ints, free: Ints, block: int, bits: int) -> None:
         cells[at] = 0
     cells[block] = free[bits]
     free[bits] = block
+    free[SPARE] += 1 << bits
+
+
+@kernel
+def release_all(cells: Ints, free: Ints, users: Records) -> None:
+    for user in users:
+        release(cells, free, user["block"], user["bits"])
 
 
 @kernel

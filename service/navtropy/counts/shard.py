@@ -81,7 +81,7 @@ class Shard:
 
     def _sweep(self) -> None:
         kept = self._users_to_keep()
-        if not kept.all() or self.users.table_bytes > self._settings.max_user_memory_mb << 20:
+        if not kept.all():
             self.evicted += int((~kept).sum())
             self._journal.forget(self.users.keys[~kept])
             self.users.keep(kept)

@@ -6,7 +6,7 @@ import numpy as np
 
 from navtropy.arrays import Ids, Ints, Keys, Mask, Records
 from navtropy.config.counts import CountSettings
-from navtropy.counts.cells import END, new_cells
+from navtropy.counts.cells import END, SPARE, new_cells, release_all
 from navtropy.counts.index import ABSENT, Index, grown
 from navtropy.counts.packing import PackedUsers, pack, unpack
 from navtropy.counts.pages import Pages
@@ -49,7 +49,7 @@ class Users:
 
     @property
     def table_bytes(self) -> int:
-        return 8 * int(self._free[END])
+        return 8 * int(self._free[END] - self._free[SPARE])
 
     def rows(self, keys: Keys) -> Ids:
         return self._index.find(keys)
@@ -82,7 +82,11 @@ class Users:
 
     def keep(self, wanted: Mask) -> None:
         """Forget all other users, whose sessions must have ended, and free their memory."""
-        self.replace(self.pack(np.flatnonzero(wanted)))
+        release_all(self._cells, self._free, self.records.compress(~wanted))
+        self._hold(self.keys[wanted], self.records.compress(wanted))
+        # Free blocks serve only tables of their own size, so they can pile up.
+        if 2 * self._free[SPARE] > self._free[END]:
+            self.replace(self.pack(np.arange(len(self))))
 
     def renumber(self, pages: Ids, sites: Ids) -> None:
         packed = self.pack(np.arange(len(self)))
@@ -93,9 +97,7 @@ class Users:
 
     def replace(self, packed: PackedUsers, pages: Ids | None = None) -> None:
         """Hold these users and no others, with page p called `pages[p]`."""
-        self._index = Index()
-        self._index.add(packed.keys)
-        self._records = packed.users
+        self._hold(packed.keys, packed.users)
         self._cells, self._free = new_cells()
         # A block is at most 16/7 of its cells. Memory that is never touched costs nothing.
         self._cells = grown(self._cells, 3 * int(packed.users["cells"].sum()) + 8 * len(self) + 8)
@@ -104,6 +106,10 @@ class Users:
         unpack(
             packed.users, packed.offsets, packed.cells, numbers, outside, self._cells, self._free
         )
+
+    def _hold(self, keys: Keys, records: Records) -> None:
+        self._index, self._records = Index(), records
+        self._index.add(keys)
         self._link_sessions()
 
     def _count_batch(self, clicks: Records, until: int) -> Iterator[Records]:

@@ -23,6 +23,8 @@ def rank(counts: Counts) -> Floats:
 
 def highest(values: Floats, limit: int) -> list[int]:
     """The places of the largest positive values, largest first. Ties keep their order."""
-    floor = np.partition(values, -limit)[-limit] if 0 < limit < len(values) else 0
-    (places,) = np.nonzero((values >= floor) & (values > 0))
+    places = np.flatnonzero(values > 0)
+    if 0 < limit < len(places):
+        # Sorting is vectorised, and `partition` crawls through long runs of equal values.
+        places = places[values[places] >= np.sort(values[places])[-limit]]
     return list(places[np.argsort(-values[places], kind="stable")[:limit]].tolist())
