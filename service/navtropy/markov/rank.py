@@ -25,6 +25,5 @@ def highest(values: Floats, limit: int) -> list[int]:
     """The places of the largest positive values, largest first. Ties keep their order."""
     places = np.flatnonzero(values > 0)
     if 0 < limit < len(places):
-        # Sorting is vectorised, and `partition` crawls through long runs of equal values.
-        places = places[values[places] >= np.sort(values[places])[-limit]]
+        places = places[values[places] >= np.partition(values[places], -limit)[-limit]]
     return list(places[np.argsort(-values[places], kind="stable")[:limit]].tolist())
