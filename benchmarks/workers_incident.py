@@ -23,8 +23,8 @@ def run(broker, folder, count):
     """The alerts of one process and of the workers, and the messages that the workers pushed.
 
     Clicks are dealt to the partitions in turn, as with no key. The sites' owner is killed while
-    the alert is firing. The single process reads the topic once it is whole: following these
-    bursts, which reach one partition before another, it would count some clicks late.
+    the alert is firing. The single process reads the topic once it is whole, so that its answer
+    does not depend on timing.
     """
     topic, renderer = broker.topic(PARTITIONS), Renderer(SHOP)
     history, rest = Clicks.merged(list(traffic(SHOP))).split(NOON)

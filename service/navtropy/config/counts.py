@@ -16,7 +16,7 @@ class CountSettings(Section):
     max_pages: int = Field(500_000, ge=1, le=1_000_000)
     """Across all sites. Further pages are counted as their site's `(other)`."""
     max_links: int = Field(5_000_000, ge=100)
-    """Past this many distinct links, the service folds the least viewed pages into `(other)`."""
+    """Past this many distinct links, the service folds cold and rare pages into `(other)`."""
     max_histories: int = Field(1_000_000, ge=100)
     """Past this many, rare histories are shortened and sessions are sampled."""
     max_users: int = Field(2_000_000, ge=1)
