@@ -35,11 +35,23 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the interpreter lock.
 
+    A kernel makes no arrays, so it need not count references to them, which in a loop over
+    clicks costs as much as the work.
+
     numba notices an edit only in a kernel's own file: after changing one that kernels in other
     files call, run `make clean`.
     """
-    # Unless a kernel is inlined in those that call it, each call counts references to its arrays.
-    compiled = numba.njit(nogil=True, error_model="numpy", forceinline=True)(function)
+    return _compiled(function, allocates=False)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """A kernel that makes arrays, or is given some by another kernel."""
+    return _compiled(function, allocates=True)
+
+
+def _compiled(function: Function, *, allocates: bool) -> Function:
+    options = {"nogil": True, "error_model": "numpy", "forceinline": True, "_nrt": allocates}
+    compiled = numba.njit(**options)(function)
     with contextlib.suppress(RuntimeError):  # No folder can be written: compile at each start.
         compiled._cache = _Cache(function)
     return cast(Function, compiled)

@@ -13,7 +13,7 @@ PACKAGE = ROOT / "service" / "navtropy"
 # A module may import from its own package and from the rows above it.
 LAYERS = [
     {"arrays", "errors", "times"},
-    {"config", "state"},
+    {"config", "processor", "state"},
     {"sources", "formats", "simulation"},
     {"clicks"},
     {"markov"},

@@ -15,6 +15,7 @@ from navtropy.arrays import Floats, Ints, Mask, Records, kernel
 from navtropy.counts.buckets import Hour
 from navtropy.counts.index import grown
 from navtropy.counts.layout import Graph
+from navtropy.processor import prefetch
 
 WEEK = 0
 REFERENCES = 7
@@ -106,10 +107,21 @@ def _mask(sites: frozenset[int], graph: Graph) -> Mask:
 
 
 @kernel
+def fetch_usual(usual: Usual, graph: Graph, rows: Records, at: int) -> None:
+    """In a loop over rows, start to load what later ones need."""
+    soon, later = rows[min(at + 8, len(rows) - 1)], rows[min(at + 16, len(rows) - 1)]
+    prefetch(graph.sources, later["link"])
+    prefetch(usual.links, later["link"])
+    prefetch(usual.pages, graph.sources[soon["link"]])
+    prefetch(usual.pages, graph.targets[soon["link"]])
+
+
+@kernel
 def _learn(usual: Usual, graph: Graph, rows: Records, skipped: Mask, signs: Ints) -> None:
     """Add an hour to each reference whose sign is 1, and take it from those with -1."""
     links, pages = usual
-    for row in rows:
+    for at, row in enumerate(rows):
+        fetch_usual(usual, graph, rows, at)
         source, target = graph.sources[row["link"]], graph.targets[row["link"]]
         site = graph.site_of[source]
         if skipped[site] or target == graph.outside[site]:
@@ -141,7 +153,8 @@ def surprisal(taken: np.int64, departures: int, arrivals: int, total: int) -> fl
 def _replay(usual: Usual, graph: Graph, rows: Records, skipped: Mask, sums: Floats) -> None:
     """Score choices that the baseline has learned as if each were new, by leaving it out."""
     links, pages = usual
-    for row in rows:
+    for at, row in enumerate(rows):
+        fetch_usual(usual, graph, rows, at)
         if not row["early"]:
             continue
         source, target = graph.sources[row["link"]], graph.targets[row["link"]]

@@ -6,7 +6,7 @@ import numpy as np
 
 from navtropy.alerts.baseline import LAG
 from navtropy.alerts.pulse import LESS, MORE
-from navtropy.arrays import Floats, Mask, Records, kernel
+from navtropy.arrays import Floats, Mask, Records, allocating_kernel, kernel
 
 WEEK_HOURS = 168
 SLOW, FAST = 0.98, 0.6
@@ -28,7 +28,7 @@ HABIT = np.dtype(
 )
 
 
-@kernel
+@allocating_kernel
 def learn_habits(habits: Records, hour: int, points: Records, learning: Mask) -> None:
     """Learn one hour, for the sites that are `learning`."""
     sessions, moments = np.zeros(len(learning)), np.zeros((len(learning), 3))

@@ -9,9 +9,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from navtropy.alerts.baseline import WEEK, Usual, share_range
-from navtropy.arrays import Ids, Records, kernel
+from navtropy.arrays import Ids, Records, allocating_kernel, kernel
 from navtropy.counts.index import grown
 from navtropy.counts.layout import Graph
+from navtropy.processor import prefetch
 
 MIN_SHARE = 0.03
 """Rarer links are not watched for a fall."""
@@ -125,10 +126,10 @@ def _renew(old: Posts, new: Posts, usual: Usual, graph: Graph) -> None:
         runs[at, ONWARD]["usual"] = min(low, MAX_ONWARD)
 
 
-@kernel
+@allocating_kernel
 def count_visits(watched: Posts, graph: Graph, rows: Records, minute: int) -> Ids:
     """Sum a minute's rows by page, and return the places of the posts that were visited."""
-    posts, _, post_of = watched
+    posts, runs, post_of = watched
     visited, count = np.empty(2 * len(rows), np.int32), 0
     for row in rows:
         source, target = graph.sources[row["link"]], graph.targets[row["link"]]
@@ -142,6 +143,8 @@ def count_visits(watched: Posts, graph: Graph, rows: Records, minute: int) -> Id
                     post["crowd"] *= STAYING ** (minute - 1 - post["minute"])
                 post["minute"] = minute
                 post["choices"] = post["departures"] = post["arrivals"] = 0
+                for slot in range(0, SLOTS, 2):  # The runs are next.
+                    prefetch(runs[at], slot)
                 visited[count] = at
                 count += 1
         if post_of[source]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from navtropy.alerts.baseline import MAX_SURPRISAL, Usual, surprisal
 from navtropy.alerts.runs import MIN_MINUTES, SESSION_GAP, UNSETTLED
-from navtropy.arrays import Records, kernel
+from navtropy.arrays import Records, allocating_kernel, kernel
 from navtropy.counts.layout import Graph
 from navtropy.counts.minutes import EARLY_STEPS, Log
 from navtropy.counts.recent import UNIT, Recent
@@ -73,7 +73,7 @@ SITE = np.dtype(
 )
 
 
-@kernel
+@allocating_kernel
 def take_pulse(sites: Records, usual: Usual, graph: Graph, log: Log) -> bool:
     """Add the minute in progress to each site that had traffic in it; say if one alarms."""
     links, pages = usual

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from navtropy.alerts.baseline import WEEK, Usual, share_range
+from navtropy.alerts.baseline import WEEK, Usual, fetch_usual, share_range
 from navtropy.alerts.posts import FIRST_RISE, NO_LINK, ONWARD, SLOTS, STAYING, Posts
 from navtropy.arrays import Ids, Records, kernel
 from navtropy.counts.layout import Graph
@@ -44,7 +44,8 @@ def admit_rises(watched: Posts, usual: Usual, graph: Graph, rows: Records) -> No
     """Let links that were chosen often in a minute replace the weakest rise on their page."""
     posts, runs, post_of = watched
     links, pages = usual
-    for row in rows:
+    for number, row in enumerate(rows):
+        fetch_usual(usual, graph, rows, number)
         at = post_of[graph.sources[row["link"]]] - 1
         if at < 0 or row["choices"] <= RISE_POINTS * posts[at]["choices"]:
             continue

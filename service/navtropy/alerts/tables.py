@@ -9,7 +9,7 @@ from navtropy.alerts.habits import HABIT, WEEK_HOURS, expect, learn_habits
 from navtropy.alerts.posts import Posts, count_visits
 from navtropy.alerts.pulse import SITE, plot, take_pulse
 from navtropy.alerts.runs import admit_rises, extend_runs
-from navtropy.arrays import Ids, Records, kernel
+from navtropy.arrays import Ids, Records, allocating_kernel
 from navtropy.config.alerts import AlertSettings
 from navtropy.counts.buckets import POINT, ROW, Buckets, Hour, rows_between, with_links
 from navtropy.counts.index import grown
@@ -19,7 +19,7 @@ from navtropy.counts.recent import Recent, slide
 from navtropy.state.part import Part, Parts
 
 
-@kernel
+@allocating_kernel
 def _scan(
     transitions: Records,
     links: Ids,

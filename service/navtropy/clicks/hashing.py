@@ -43,14 +43,13 @@ def _siphash(
         while True:
             a, b, c, d = _round(a, b, c, d ^ word)
             a ^= word
+            word = _U(0)
+            for offset in range(8):  # Past the row's end, too: a branch would cost more.
+                word |= _U(data[at + _U(offset)]) << _U(8 * offset)
             if at + _U(8) > end:
                 break
-            word = _U(0)
-            for offset in range(8):
-                word |= _U(data[at + _U(offset)]) << _U(8 * offset)
             at += _U(8)
-        for offset in range(np.int64(end - at)):
-            tail |= _U(data[at + _U(offset)]) << _U(8 * offset)
+        tail |= word & (_U(1) << _U(8) * (end - at)) - _U(1)
         a, b, c, d = _round(a, b, c, d ^ tail)
         a, c = a ^ tail, c ^ _U(0xFF)
         for _ in range(3):

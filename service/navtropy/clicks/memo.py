@@ -10,7 +10,8 @@ from numpy.typing import DTypeLike
 
 from navtropy.arrays import Ids, Ints, Keys, Records, kernel
 from navtropy.clicks.hashing import keyed_hashes
-from navtropy.formats.texts import Texts
+from navtropy.formats.texts import Texts, wide
+from navtropy.processor import prefetch
 
 SECRET = secrets.token_bytes(16)
 """The key of hashes that never leave this process."""
@@ -93,6 +94,7 @@ def _place(
     """Go on from row `start`, until the rows end or the table must grow."""
     mask = len(slots) - 1
     for row in range(start, len(hashes)):
+        prefetch(slots, wide(hashes[min(row + 16, len(hashes) - 1)] >> np.uint64(1)) & mask)
         wanted = hashes[row] | np.uint64(1)  # Zero marks a free slot.
         at = np.int64(wanted >> np.uint64(1)) & mask
         while slots[at]["hash"] and slots[at]["hash"] != wanted:

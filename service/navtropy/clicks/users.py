@@ -15,7 +15,6 @@ from navtropy.formats.texts import DOT, Texts
 
 _WHOLE_NUMBER = re.compile(rb"(\d+)\.0")
 _SPOILED = re.compile(rb"\d\.\d+E\+\d\d|#N/A|#[A-Z/0]+[!?]")
-_NOT_ASCII = bytes(range(128, 256))
 
 
 def user_key(key: bytes, site: str, user_id: str) -> int:
@@ -52,7 +51,8 @@ class Users:
             addresses = self._clients.find(addresses, records[Field.FORWARDED][rows[places]])
             ids = ids.replaced(places, addresses.joined(records[Field.AGENT][rows[places]]))
         if ids.data.max() > 127:
-            ids = ids.rewritten(ids.until(_NOT_ASCII).ends < ids.ends, _valid)
+            top_bits = Texts(ids.data >> np.uint8(7), ids.starts, ids.ends)
+            ids = ids.rewritten(top_bits.until(b"\1").ends < ids.ends, _valid)
         return ids, addresses
 
     @staticmethod

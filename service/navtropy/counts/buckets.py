@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from navtropy.arrays import Ids, Records, joined, kernel
+from navtropy.arrays import Ids, Records, allocating_kernel, joined
 from navtropy.state.part import Part, Parts
 
 ROW = np.dtype(
@@ -86,7 +86,7 @@ class Hour:
         return self.rows.compress((minutes + self.step > start) & (minutes < end))
 
 
-@kernel
+@allocating_kernel
 def merge_rows(rows: Records, step: int, scratch: Ids) -> Records:
     """Add up the rows that share a link and a bucket of `step` minutes."""
     merged = np.empty_like(rows)

@@ -8,6 +8,7 @@ A user's cells lie side by side, so a click costs one or two cache misses, whate
 import numpy as np
 
 from navtropy.arrays import Ints, Records, kernel
+from navtropy.processor import prefetch
 
 PAGE_BITS = 20
 ANY_PAGE = (1 << PAGE_BITS) - 1
@@ -37,10 +38,16 @@ def fits(used: int, bits: int) -> bool:
 
 
 @kernel
+def home(link: int, bits: int) -> int:
+    """Where in a table the search for a link starts."""
+    return (((link >> LINK_SHIFT) * 0x2545F4914F6CDD1D) >> (63 - bits)) & ((1 << bits) - 1)
+
+
+@kernel
 def find(cells: Ints, block: int, bits: int, link: int) -> int:
     """The cell that holds a link, or else the empty one where it belongs."""
     mask = (1 << bits) - 1
-    slot = (((link >> LINK_SHIFT) * 0x2545F4914F6CDD1D) >> (64 - bits)) & mask
+    slot = home(link, bits)
     while cells[block + slot] and (cells[block + slot] ^ link) >> LINK_SHIFT:
         slot = (slot + 1) & mask
     return block + slot
@@ -56,6 +63,8 @@ def allocate(cells: Ints, free: Ints, bits: int) -> int:
         cells[block] = 0
         return block
     free[END] += 1 << bits
+    for ahead in range(0, 32, 8):
+        prefetch(cells, free[END] + 64 + ahead)
     return int(free[END]) - (1 << bits)
 
 

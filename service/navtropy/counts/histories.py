@@ -6,9 +6,10 @@ counts true, and from then on only a sample of the sessions is counted, which bi
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Keys, Records, kernel
+from navtropy.arrays import Ids, Ints, Keys, Records, allocating_kernel, kernel
 from navtropy.counts.index import Index, grown, mix
 from navtropy.markov.tables import UNKNOWN
+from navtropy.processor import prefetch
 from navtropy.state.part import Part
 from navtropy.times import DAY
 
@@ -85,7 +86,7 @@ class HistoryTable:
             rare *= 4
 
 
-@kernel
+@allocating_kernel
 def _sample(transitions: Records, order: int, sample_bits: int) -> tuple[Ids, Ints]:
     trails = np.empty((len(transitions), order + 1), np.int32)
     counts = np.empty((len(transitions), 2), np.int64)
@@ -102,7 +103,7 @@ def _sample(transitions: Records, order: int, sample_bits: int) -> tuple[Ids, In
     return trails[:size], counts[:size]
 
 
-@kernel
+@allocating_kernel
 def _hash(trails: Ids, start: int, end: int) -> Keys:
     keys = np.zeros(len(trails), np.uint64)
     for row in range(len(trails)):
@@ -116,6 +117,7 @@ def _add_rows(
     rows: Ids, known: int, trails: Ids, counts: Ints, all_trails: Ids, all_counts: Ints
 ) -> None:
     for at, row in enumerate(rows):
+        prefetch(all_counts[rows[min(at + 16, len(rows) - 1)]], 0)
         if row >= known:
             for column in range(trails.shape[1]):
                 all_trails[row, column] = trails[at, column]

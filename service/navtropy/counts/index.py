@@ -8,7 +8,7 @@ import secrets
 import numpy as np
 
 from navtropy.arrays import Ids, Keys, Records, as_bytes, kernel
-from navtropy.counts.prefetch import prefetch
+from navtropy.processor import prefetch
 
 ABSENT = -1
 

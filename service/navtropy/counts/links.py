@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Keys, Records, kernel
+from navtropy.arrays import Ids, Ints, Keys, Records, allocating_kernel, kernel
 from navtropy.counts.index import Index, grown
 from navtropy.counts.pages import Pages
-from navtropy.counts.prefetch import prefetch
 from navtropy.counts.running import step
+from navtropy.processor import prefetch
 from navtropy.state.part import Part
 
 SITE_TOTALS = np.dtype(
@@ -103,7 +103,7 @@ class Links:
         return links
 
 
-@kernel
+@allocating_kernel
 def _keys_of(transitions: Records) -> Keys:
     keys = np.empty(len(transitions), np.uint64)
     for at, transition in enumerate(transitions):
@@ -116,7 +116,10 @@ def _count(
     transitions: Records, links: Ids, counts: Ints, pages: Records, sites: Records, outside: Ids
 ) -> None:
     for at, transition in enumerate(transitions):
-        prefetch(counts, links[min(at + 16, len(links) - 1)])
+        soon = min(at + 16, len(links) - 1)
+        prefetch(counts, links[soon])
+        prefetch(pages, transitions[soon]["source"])
+        prefetch(pages, transitions[soon]["target"])
         source, target = pages[transition["source"]], pages[transition["target"]]
         site = sites[transition["site"]]
 

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navtropy.arrays import Ids, Records, kernel
+from navtropy.arrays import Ids, Records, allocating_kernel
 from navtropy.counts.transitions import FIRST_LINK, MAX_ORDER, UNTIMED
+from navtropy.processor import prefetch
 from navtropy.times import MINUTE
 
 CHOICE_STEPS = 40
@@ -33,7 +34,7 @@ class Log(NamedTuple):
     """Each link's latest row. Never cleared: check the row that it points to."""
 
 
-@kernel
+@allocating_kernel
 def tally(
     log: Log, outside: Ids, transitions: Records, links: Ids, start: int
 ) -> tuple[int, Ids, Ids]:
@@ -55,6 +56,7 @@ def tally(
     first, size, counted = cursor["first"], cursor["rows"], 0
     for at in range(start, end):
         transition, link = transitions[at], links[at]
+        prefetch(row_of, links[min(at + 16, len(links) - 1)])
         if transition["flags"] & UNTIMED:
             continue
         sites[counted], taken[counted] = transition["site"], link

@@ -17,10 +17,10 @@ from navtropy.counts.cells import (
     MAX_COUNT,
     PAGE_BITS,
 )
-from navtropy.counts.prefetch import prefetch
 from navtropy.counts.running import term
 from navtropy.counts.sessions import FULL
 from navtropy.markov.tables import UserLinks
+from navtropy.processor import prefetch
 
 
 @dataclass(frozen=True)

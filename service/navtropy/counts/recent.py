@@ -7,6 +7,7 @@ import numpy as np
 from navtropy.arrays import Floats, Ids, Ints, kernel
 from navtropy.counts.index import grown
 from navtropy.counts.layout import Graph
+from navtropy.processor import prefetch
 
 UNIT = 2**30
 """Sums are kept in whole fractions of a bit, so that they never drift."""
@@ -70,6 +71,9 @@ def slide(recent: Recent, sources: Ids, sites: Ids, links: Ids) -> None:
     for at in range(len(links)):
         site, link = sites[at], links[at]
         slot = seen[site] % size
+        soon = links[min(at + 16, len(links) - 1)]
+        prefetch(by_link, soon)
+        prefetch(sources, soon)
         change = 0
         if seen[site] >= size:
             old = rings[site, slot]

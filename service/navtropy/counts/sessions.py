@@ -6,9 +6,9 @@ from navtropy.arrays import Ids, Ints, Record, Records, kernel
 from navtropy.counts import cells as table
 from navtropy.counts.cells import ANY_PAGE, END, FIRST_BLOCK_BITS, IN_SESSION, MAX_COUNT
 from navtropy.counts.index import mix
-from navtropy.counts.prefetch import prefetch
 from navtropy.counts.running import step
 from navtropy.counts.transitions import FIRST_LINK, FIRST_VIEW, MAX_ORDER, UNTIMED
+from navtropy.processor import prefetch
 
 NOBODY = -1
 _AHEAD = 8  # Clicks: about as long as a load from main memory takes.
@@ -77,7 +77,8 @@ def count_clicks(
         time, page, row = clicks[at]["time"], clicks[at]["page"], int(rows[at])
         user = users[row]
         if at + 2 * _AHEAD < len(clicks):
-            _fetch(rows[at + _AHEAD], rows[at + 2 * _AHEAD], users, cells)
+            prefetch(users, rows[at + 2 * _AHEAD])
+            _fetch_table(users[rows[at + _AHEAD]], cells)
         state["clock"] = max(state["clock"], min(time, until))
         while (
             state["open"]
@@ -85,6 +86,9 @@ def count_clicks(
             and users[state["oldest"]]["last_seen"] + state["timeout"] < state["clock"]
         ):
             _end_session(state["oldest"], False, users, cells, state, outside, out)
+            if state["open"]:
+                _fetch_table(users[state["oldest"]], cells)
+                prefetch(users, users[state["oldest"]]["newer"])
         larger = 2 << max(user["bits"], FIRST_BLOCK_BITS)
         if state["emitted"] + 2 > len(out) or free[END] + larger > len(cells):
             return at
@@ -141,15 +145,10 @@ def end_sessions(
 
 
 @kernel
-def _fetch(soon: int, later: int, users: Records, cells: Ints) -> None:
-    """Start to load a later click's user, and what the user of a sooner one points to."""
-    prefetch(users, later)
-    prefetch(users, later + 1)  # A record spans two cache lines.
-    user = users[soon]
-    prefetch(users, user["older"])
-    prefetch(users, user["newer"])
-    for line in range(0, min(1 << user["bits"], 64), 8):
-        prefetch(cells, user["block"] + line)
+def _fetch_table(user: Record, cells: Ints) -> None:
+    """Start to load a user's cells. A fixed number of steps leaves no branch to mispredict."""
+    for cell in range(0, 72, 8):
+        prefetch(cells, user["block"] + min(cell, (1 << user["bits"]) - 1))
 
 
 @kernel

@@ -16,6 +16,7 @@ from navtropy.formats.texts import (
     Bytes,
     as_array,
     byte_set,
+    seek,
     wide,
 )
 
@@ -68,13 +69,12 @@ def _scan(
 ) -> None:  # fmt: skip
     """Check each line's structure and note its known keys. Every loop stops at the newline."""
     for row in rows:
-        at, end = wide(starts[row]), ends[row]
+        at, end = wide(starts[row]), wide(ends[row])
         if (data[at] == _OPEN) == prefixed:
             continue
         if prefixed:
             # Docker Compose and syslog write `name | ` or `name: ` first.
-            while data[np.uint64(at)] != _OPEN and not _STRING_END[data[np.uint64(at)]]:
-                at += 1
+            at = seek(data, at, end, (_OPEN, QUOTE, BACKSLASH))
             if data[at] != _OPEN or at < starts[row] + 2 or data[at - 1] != SPACE:
                 continue
             if data[at - 2] != _BAR and data[at - 2] != COLON:
@@ -112,8 +112,7 @@ def _scan(
             if byte == QUOTE:
                 first = at = at + 1
                 while True:
-                    while not _STRING_END[data[np.uint64(at)]]:
-                        at += 1
+                    at = seek(data, at, end, (QUOTE, BACKSLASH))
                     if data[np.uint64(at)] != BACKSLASH or at + 1 >= end:
                         break
                     at, escape = at + 2, BACKSLASH

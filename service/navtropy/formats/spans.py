@@ -8,16 +8,15 @@ from enum import IntEnum
 from typing import Protocol
 
 import numpy as np
-from numba import types
 
 from navtropy.arrays import Ids, Ints, kernel
 from navtropy.formats.fields import Field
-from navtropy.formats.texts import DASH, NEWLINE, Bytes, Texts, as_array
+from navtropy.formats.texts import DASH, NEWLINE, Bytes, Texts, as_array, seek
+from navtropy.processor import STRIDE
 
 FIELDS = len(Field)
 UNRANKED = 255
 _LAST_DASHED = int(Field.STATUS)
-_memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
 
 
 class Kind(IntEnum):
@@ -41,7 +40,7 @@ class Spans:
         # A crash or a copytruncate leaves runs of NULs, and concatenated files leave marks.
         text = as_array(data.replace(b"\0", b""))
         starts, ends = np.empty((2, len(text) // 2), np.int32)  # Little of this is ever touched.
-        count = _find_lines(text, text.ctypes.data, starts, ends)
+        count = _find_lines(text, starts, ends)
         self.lines = Texts(text, starts[:count], ends[:count])
         self.bounds: Ids = np.zeros((2, FIELDS, count), np.int32)
         """Starts, then ends, by field and line."""
@@ -66,11 +65,11 @@ class Scanner(Protocol):
 
 
 @kernel
-def _find_lines(data: Bytes, address: int, starts: Ids, ends: Ids) -> int:
-    count, following = 0, 0
-    while following < len(data):
+def _find_lines(data: Bytes, starts: Ids, ends: Ids) -> int:
+    count, following, size = 0, 0, len(data) - STRIDE
+    while following < size:
         start = following
-        end = _memchr(address + start, NEWLINE, len(data) - start) - address
+        end = seek(data, start, size, (NEWLINE,))
         following = end + 1
         if data[start] == 0xEF and data[start + 1] == 0xBB and data[start + 2] == 0xBF:
             start += 3

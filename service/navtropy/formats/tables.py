@@ -10,7 +10,7 @@ import numpy as np
 from navtropy.arrays import Ids, Ints, kernel
 from navtropy.formats.fields import OWN, Field, Meaning, Vocabulary
 from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, is_value
-from navtropy.formats.texts import BACKSLASH, QUOTE, SPACE, Bytes, wide
+from navtropy.formats.texts import BACKSLASH, QUOTE, SPACE, Bytes, seek, wide
 
 MAX_HEADER = 16_384
 W3C, SNOWPLOW = "W3C extended log", "Snowplow enriched events"
@@ -88,7 +88,7 @@ def _scan(
     """Read rows that have a cell for each column. A `raw` row has no quoting, and may run on."""
     also = _TAB if delimiter == SPACE else delimiter
     for row in rows:
-        at, end = wide(starts[row]), ends[row]
+        at, end = wide(starts[row]), wide(ends[row])
         filled, escape = 0, 0
         whole = data[at] != _OPEN
         for column in range(len(meanings)):
@@ -100,8 +100,7 @@ def _scan(
             if data[np.uint64(at)] == QUOTE and not raw:
                 first = at = at + 1
                 while True:
-                    while at < end and data[np.uint64(at)] != QUOTE:
-                        at += 1
+                    at = seek(data, at, end, (QUOTE,))
                     if at + 1 >= end or data[at + 1] != QUOTE:
                         break
                     at, escape = at + 2, QUOTE
@@ -111,11 +110,7 @@ def _scan(
                 whole = at == end or (at < end and (data[at] == delimiter or data[at] == also))
             else:
                 first = at
-                while at < end and (data[np.uint64(at)] != delimiter) & (
-                    data[np.uint64(at)] != also
-                ):
-                    at += 1
-                last = at
+                last = at = seek(data, at, end, (delimiter, also))
             at += 1
 
             field, rank = wide(meanings[column, 0]), meanings[column, 1]

@@ -18,6 +18,7 @@ from navtropy.formats.texts import (
     SPACE,
     Bytes,
     as_array,
+    seek,
     wide,
 )
 
@@ -90,10 +91,7 @@ def _scan(
             first, at = at, min(at + steps[step, 5], end)
             if shape == _QUOTED:
                 while True:
-                    while at < end and data[np.uint64(at)] != QUOTE:
-                        if data[np.uint64(at)] == BACKSLASH:
-                            break
-                        at += 1
+                    at = seek(data, at, end, (QUOTE, BACKSLASH))
                     if at >= end or data[np.uint64(at)] == QUOTE:
                         break
                     at, escape = at + 2, BACKSLASH
@@ -106,8 +104,7 @@ def _scan(
                     break
             else:
                 while True:
-                    while at < end and data[np.uint64(at)] != stop:
-                        at += 1
+                    at = seek(data, at, end, (stop,))
                     if at == end or (shape != _LIST and shape != _PHRASE):
                         break
                     same, size = 0, steps[step, 2] - fixed if shape == _PHRASE else 0

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navtropy.arrays import Ids, Ints, Mask, kernel
+from navtropy.processor import STRIDE, distance
 
 Bytes = NDArray[np.uint8]
 
@@ -19,9 +20,9 @@ wide = cast(Callable[[Any], int], np.int64)
 
 
 def as_array(data: bytes) -> Bytes:
-    """A copy that ends in a newline. numba would compile a kernel again for a read-only array."""
-    array = np.empty(len(data) + 1, np.uint8)
-    array[:-1], array[-1] = np.frombuffer(data, np.uint8), NEWLINE
+    """A copy that ends in `STRIDE` newlines, so that kernels can read a stride at a time."""
+    array = np.empty(len(data) + STRIDE, np.uint8)
+    array[:-STRIDE], array[-STRIDE:] = np.frombuffer(data, np.uint8), NEWLINE
     return array
 
 
@@ -34,7 +35,10 @@ def byte_set(members: bytes) -> Mask:
 
 @dataclass(frozen=True, slots=True)
 class Texts:
-    """Row i is `data[starts[i]:ends[i]]`. An empty row is a missing value."""
+    """Row i is `data[starts[i]:ends[i]]`. An empty row is a missing value.
+
+    `data` goes on for at least `STRIDE` bytes after every row.
+    """
 
     data: Bytes
     starts: Ids
@@ -72,9 +76,10 @@ class Texts:
         ]
 
     def until(self, stops: bytes) -> "Texts":
-        """Each row up to the first of these bytes."""
+        """Each row up to the first of these bytes, of which there are one to four."""
         ends = np.empty_like(self.ends)
-        _find(self.data, self.starts, self.ends, byte_set(stops), ends)
+        # Always four, or the kernel would be compiled again for each number.
+        _find(self.data, self.starts, self.ends, tuple(stops.ljust(4, stops[:1])), ends)
         return Texts(self.data, self.starts, ends)
 
     def after(self, head: "Texts", gap: int) -> "Texts":
@@ -84,7 +89,7 @@ class Texts:
     def parameter(self, name: str, separators: bytes) -> "Texts":
         """The first value of `name=value` in each row, as in a query or a Cookie header."""
         starts, ends = np.zeros_like(self.starts), np.zeros_like(self.ends)
-        wanted = as_array(f"{name}=".encode())[:-1]
+        wanted = as_array(f"{name}=".encode())[:-STRIDE]
         _parameter(self.data, self.starts, self.ends, wanted, byte_set(separators), starts, ends)
         return Texts(self.data, starts, ends)
 
@@ -93,7 +98,7 @@ class Texts:
         sizes = self.ends - self.starts + other.ends - other.starts + (self.present & other.present)
         ends = np.cumsum(sizes, dtype=np.int32)
         starts = ends - sizes
-        data = np.full(int(sizes.sum()) + 1, SPACE, np.uint8)
+        data = np.full(int(sizes.sum()) + STRIDE, SPACE, np.uint8)
         _copy(self.data, self.starts, self.ends, data, starts)
         _copy(other.data, other.starts, other.ends, data, ends - (other.ends - other.starts))
         return Texts(data, starts, ends)
@@ -122,12 +127,20 @@ class Texts:
 
 
 @kernel
-def _find(data: Bytes, starts: Ids, ends: Ids, stops: Mask, found: Ids) -> None:
+def seek(data: Bytes, at: int, end: int, stops: tuple[int, ...]) -> int:
+    """The place of the first of these bytes from `at` on, or `end`."""
+    while at < end:
+        gap = distance(data, at, stops)
+        if gap < STRIDE:
+            return min(at + gap, end)
+        at += STRIDE
+    return end
+
+
+@kernel
+def _find(data: Bytes, starts: Ids, ends: Ids, stops: tuple[int, ...], found: Ids) -> None:
     for row in range(len(starts)):
-        at, end = wide(starts[row]), ends[row]
-        while at < end and not stops[data[np.uint64(at)]]:
-            at += 1
-        found[row] = at
+        found[row] = seek(data, wide(starts[row]), wide(ends[row]), stops)
 
 
 @kernel

@@ -25,6 +25,7 @@ _MONTH_STARTS = (
     .astype("M8[D]")
     .view(np.int64)
 )
+_UNITS = np.array([10**18 // 10**decimal for decimal in range(20)])
 _QUARTER = 15 * MINUTE
 
 
@@ -55,7 +56,6 @@ def _respell(text: bytes, pattern: str) -> bytes:
 
 @kernel
 def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local: Mask) -> None:
-    # These are closures because passing `data` to another kernel costs a reference count.
     def digits(at: int, end: int, most: int) -> tuple[int, int]:
         """The number that starts here, or -1, and the place after it."""
         value, place, stop = 0, at, min(end, at + most)
@@ -65,12 +65,12 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
 
     def fraction(at: int, end: int) -> tuple[int, int]:
         """The decimals that start here, in units of 10⁻¹⁸, and the place after them."""
-        value, unit, place = 0, 10**18, at
+        value, place = 0, at
         if at + 1 < end and (data[at] == DOT or data[at] == COMMA):
             place += 1
-            while place < end and 0x30 <= data[place] <= 0x39:
-                unit //= 10
-                value, place = value + unit * (data[place] - 0x30), place + 1
+            while place < end and 0x30 <= data[np.uint64(place)] <= 0x39:
+                value += _UNITS[min(place - at, 19)] * (data[np.uint64(place)] - 0x30)
+                place += 1
         return value, place
 
     for row in range(len(starts)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from navtropy.arrays import Floats
+from navtropy.arrays import Floats, Ints
 from navtropy.markov.flow import arrivals, departures
 from navtropy.markov.tables import OUTSIDE_STATE, Counts
 
@@ -21,7 +21,7 @@ def rank(counts: Counts) -> Floats:
     return views / (views.sum() or 1)
 
 
-def highest(values: Floats, limit: int) -> list[int]:
+def highest(values: Floats | Ints, limit: int) -> list[int]:
     """The places of the largest positive values, largest first. Ties keep their order."""
     places = np.flatnonzero(values > 0)
     if 0 < limit < len(places):

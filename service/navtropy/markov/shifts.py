@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navtropy.arrays import Floats, Ints, kernel
+from navtropy.arrays import Floats, Ints, allocating_kernel, kernel
 
 
 @kernel
@@ -32,7 +32,7 @@ def g_score(hits: float, trials: float, usual: float, usual_trials: float) -> fl
     return score
 
 
-@kernel
+@allocating_kernel
 def _g_scores(hits: Floats, trials: Floats, usual: Floats, usual_trials: Floats) -> Floats:
     scores = np.empty(len(hits))
     for at in range(len(hits)):

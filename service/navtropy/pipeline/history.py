@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _KEY = bytes(16)  # No hash outlives the run, and a fixed key makes every run give the same result.
 _SITES_WHILE_READING = 50_000
+_FIRST_ROOM = 256 << 20
 
 
 class History:
@@ -74,7 +75,8 @@ class History:
         pages = self.pipeline.pages
         limits = pages.page_limit, pages.site_limit
         pages.page_limit, pages.site_limit = np.iinfo(np.int32).max, _SITES_WHILE_READING
-        read, size = np.zeros(0, np.uint8), 0  # Joining batches at the end would hold them twice.
+        # Joining batches at the end would hold them twice. Memory that is not touched is free.
+        read, size = np.zeros(_FIRST_ROOM, np.uint8), 0
         for path in paths:
             settings = self.pipeline.settings.input
             for batch in read_file(path, settings, _KEY, keep_ids=keep_ids, progress=progress):
@@ -87,9 +89,14 @@ class History:
             raise NavtropyError(self._why_no_clicks(paths))
 
         pages.page_limit, pages.site_limit = limits
-        views = np.bincount(clicks["page"], minlength=len(pages))
+        # In pieces, because numpy first copies indexes to a wider type.
+        pieces = np.array_split(clicks["page"], len(clicks) // max(len(pages), 1 << 16) + 1)
+        views = np.zeros(len(pages), np.int64)
+        for piece in pieces:
+            views += np.bincount(piece, minlength=len(pages))
         numbers, _ = pages.keep(np.lexsort((pages.keys, -views))[: np.count_nonzero(views)])
-        clicks["page"] = numbers[clicks["page"]]
+        for piece in pieces:
+            piece[:] = numbers.take(piece)
         return clicks
 
     def _why_no_clicks(self, paths: Sequence[Path]) -> str:

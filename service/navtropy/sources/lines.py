@@ -11,7 +11,7 @@ from navtropy.sources.source import Chunk
 log = logging.getLogger(__name__)
 
 MAX_LINE = 1 << 20
-CHUNK = 4 << 20
+CHUNK = 2 << 20
 FIRST_CHUNK = 64 << 10
 """Enough to show where in time a stream stands, before much of it is held in memory."""
 
