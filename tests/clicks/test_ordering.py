@@ -116,9 +116,9 @@ def test_a_wrong_clock_is_counted_but_moves_nothing():
 
 def test_a_leap_is_believed_when_it_is_borne_out_or_stays_the_last_word():
     live = Streams("log")
-    live.add("log", [0, 1, 2, 7200])
-    assert live.wait(8) == [0, 1, 2, 7200]
-    assert live.clock == 7200
+    live.add("log", [-7200, -7199, -7198, 0])
+    assert live.wait(8) == [-7200, -7199, -7198, 0]
+    assert live.clock == 0
     assert live.add("log", YEAR + 60 * np.arange(100))
     assert live.clock > YEAR
 
@@ -131,6 +131,26 @@ def test_a_few_clicks_from_a_fast_clock_move_nothing(stream, ahead):
     released = live.add(stream, ahead + np.arange(5)) + live.add(stream, [0]) + live.wait(8)
     assert len(released) == 7
     assert live.clock == 0
+
+
+@pytest.mark.parametrize("ahead", [120, 7200, 43_200])
+def test_a_fast_clock_moves_nothing_even_if_all_is_quiet_after_it(ahead):
+    live = Streams("log")
+    live.add("log", [-30, -20, -10])
+    assert ahead in live.add("log", [ahead]) + live.wait(18)
+    assert live.clock == 0
+    live.add("log", [1])
+    assert live.ordering.late == 0
+
+
+def test_many_clicks_from_long_ago_are_pointed_out_once(caplog):
+    live = Streams("log")
+    live.add("log", [-100, -50, 0])
+    live.add("log", np.full(500, -600))
+    assert not caplog.records
+    for _ in range(3):
+        live.add("log", np.full(500, -86_400))
+    assert caplog.text.count("start with a new state folder") == 1
 
 
 def test_input_that_begins_in_the_future_is_believed():

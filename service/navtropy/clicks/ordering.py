@@ -8,6 +8,7 @@ Clicks are released up to a time `until`, which is:
 - and, once all is quiet, that time plus the time that passes.
 """
 
+import logging
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -17,7 +18,9 @@ import numpy as np
 from navtropy.arrays import Ids, Ints, Mask, Records, joined
 from navtropy.sources.source import Progress
 from navtropy.state.part import Part
-from navtropy.times import DAY, MINUTE, NEVER, wall_clock
+from navtropy.times import DAY, MINUTE, NEVER, to_datetime, wall_clock
+
+log = logging.getLogger(__name__)
 
 _LEAP = 30 * MINUTE  # A click this far ahead of its neighbours may have a wrong clock.
 _WITNESSES = 100  # Fewer clicks than this may all come from one wrong clock.
@@ -40,7 +43,7 @@ class Ordering:
     """Holds any records that have a `time`. Time passes only through `tick`."""
 
     def __init__(self, dtype: np.dtype[np.void], hold: int) -> None:
-        self.late = 0
+        self.late = self._far_behind = 0
         self._none = np.zeros(0, dtype)
         self._hold = hold
         self._streams: dict[str, _Stream] = {}
@@ -62,7 +65,7 @@ class Ordering:
         if not len(clicks):
             return
         stream, times = self._streams.setdefault(name, _Stream()), clicks["time"]
-        self.late += int(np.count_nonzero(times < self._released))
+        self._note_late(name, times)
         earlier = np.array(stream.last_times, np.int64)
         stream.last_times = (stream.last_times + times[-3:].tolist())[-3:]
         believed = sorted(stream.last_times)[(len(stream.last_times) - 1) // 2] + _LEAP
@@ -138,28 +141,43 @@ class Ordering:
         self._now, self._settled, self._run_on, self._released = part.meta["clocks"]
         self.late = part.meta["late"]
 
+    def _note_late(self, name: str, times: Ints) -> None:
+        self.late += int(np.count_nonzero(times < self._released))
+        before = self._far_behind
+        self._far_behind += int(np.count_nonzero(times < self._released - _LEAP))
+        if before < _WITNESSES <= self._far_behind:
+            log.warning(
+                "%s has clicks from well before %s, up to which all was counted. They add to the"
+                " totals, but not to recent entropy or alerts. For older logs, start with a new"
+                " state folder and name them all; otherwise check the writer's clock and time zone",
+                name, f"{to_datetime(self._released):%Y-%m-%dT%H:%M:%SZ}",
+            )  # fmt: skip
+
     def _short_of_the_future(self, believed: int, stream: _Stream, times: Ints) -> int:
         """The clock never goes back, so it takes a long run of clicks to move it into the future.
 
-        Input that has been in the future from its start is believed, except for leaps of a day.
+        Input that has been in the future from its start is believed.
         """
-        known, horizon = (
-            max(self._settled, self._released, stream.newest),
-            self._wall_clock + MINUTE,
-        )
-        if known > horizon:
-            horizon = known + DAY
+        horizon = self._horizon(stream)
         sound = np.flatnonzero(times[-_WITNESSES:][::-1] <= horizon)
         stream.in_future = int(sound[0]) if len(sound) else stream.in_future + len(times)
-        if stream.in_future >= _WITNESSES or (known == NEVER and not len(sound)):
+        if stream.in_future >= _WITNESSES or (self._known(stream) == NEVER and not len(sound)):
             return believed
         return min(believed, horizon)
+
+    def _known(self, stream: _Stream) -> int:
+        return max(self._settled, self._released, stream.newest)
+
+    def _horizon(self, stream: _Stream) -> int:
+        """The latest time to which a few clicks can move the clock."""
+        known, present = self._known(stream), self._wall_clock + MINUTE
+        return present if known <= present else known + DAY
 
     def _has_strays(self, name: str, progress: Mapping[str, Progress]) -> bool:
         """Whether clicks beyond the stream's newest are to be counted without moving the clock.
 
         They are if the stream went on at its old time. A leap that stays the last word is believed,
-        unless it lands more than a day in the future.
+        unless it lands in the future.
         """
         stream = self._streams[name]
         last = stream.last_times[-1]
@@ -167,7 +185,7 @@ class Ordering:
             return True
         if self._is_delivering(stream) or (name in progress and progress[name].behind):
             return False
-        if last <= max(self._wall_clock, stream.newest) + DAY:
+        if last <= self._horizon(stream):
             stream.newest, self._settled = last, max(self._settled, last)
         return True
 
