@@ -149,3 +149,12 @@ def test_sessions_drawn_from_m1_have_its_entropy(tmp_path):
 def test_public_sessions_give_the_reference_values(tmp_path, name, entropy, transitions, links):
     site, found = quick_totals(tmp_path, public_sessions(name))
     assert (round(site.entropy, 6), site.transitions, found) == (entropy, transitions, links)
+
+
+def test_a_report_replaces_an_earlier_one_but_never_a_log(events, tmp_path):
+    log, report = tmp_path / "access.log", tmp_path / "report"
+    log.write_bytes(events.read_bytes())
+    assert "would overwrite" in navtropy("analyze", "--html", log, events).stderr
+    assert log.read_bytes() == events.read_bytes()
+    for _ in range(2):
+        navtropy("analyze", "--html", report, events, check=True)

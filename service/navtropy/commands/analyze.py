@@ -30,8 +30,8 @@ def analyze(
 
     if quick and html:
         raise NavtropyError("--html needs the full analysis: leave out --quick")
-    if html and html.exists() and any(file.exists() and html.samefile(file) for file in files):
-        raise NavtropyError(f"--html would overwrite the input {html}")
+    if html and _holds_other_data(html):
+        raise NavtropyError(f"--html would overwrite {html}, which is not HTML: name a new file")
     history = read_history(files, config, quick=quick)
     if html:
         from navtropy.outputs.dashboard.offline import write_report
@@ -44,3 +44,12 @@ def analyze(
         console = Console(highlight=False)
         for section in summary.sections(history):
             console.print(section)
+
+
+def _holds_other_data(path: Path) -> bool:
+    """In `--html access.log*`, the first log is taken for the output."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(64).lstrip().lower()
+    return bool(start) and not start.startswith((b"<!doctype html", b"<html"))
