@@ -204,3 +204,10 @@ def test_identity_changes_only_with_what_names_pages_and_users():
 def test_bad_settings_are_refused(settings):
     with pytest.raises(ValidationError):
         InputSettings(**settings)
+
+
+def test_e_mail_addresses_with_digits_are_masked_and_versions_are_not():
+    people = ["ann@163.com", "joe@mail.o2.pl", "x@office365.com", "@alice@mastodon.social"]
+    assert pages(*(f"/u/{person}" for person in people)) == ["/u/{email}"] * 4
+    others = ["/@alice", "/@ann.lee", "/pkg/react@18.2.0", "/pkg/lib@1.2.beta"]
+    assert pages(*others) == others

@@ -112,6 +112,26 @@ def test_traffic_from_a_few_proxies_is_pointed_out_once(caplog, addresses, warni
             "\n".join(request(peer=f"10.0.0.{n % addresses}") for n in range(1000)).encode()
         )
     assert caplog.text.count("input.trusted_proxies") == warnings
+    assert "10.0.0." not in caplog.text
+
+
+def test_a_cookie_that_is_never_logged_is_pointed_out(caplog):
+    lines = "\n".join(request(peer=f"10.0.{n // 100}.{n % 100}") for n in range(2000)).encode()
+    reader(user_cookie="uid").read(lines)
+    assert "input.user_cookie" in caplog.text
+
+
+def test_a_file_name_that_grep_put_first_merges_nobody():
+    assert client("access.log.1:192.0.2.1") != client("access.log.1:192.0.2.2")
+
+
+def test_a_forwarded_address_in_place_of_a_virtual_host_names_no_site():
+    def site(host, **settings):
+        return read(f"{host} {request()}", **settings)[0][0].site
+
+    assert {site(host) for host in ("203.0.113.8", "2001:db8::8", "203.0.113.8:80")} == {"default"}
+    assert site("203.0.113.8", hosts={"203.0.113.8": "intranet"}) == "intranet"
+    assert site("shop.example:443") == "shop.example"
 
 
 def test_logged_examples_are_few_and_name_nobody(caplog):

@@ -7,6 +7,7 @@ import json
 import random
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -158,3 +159,13 @@ def test_a_report_replaces_an_earlier_one_but_never_a_log(events, tmp_path):
     assert log.read_bytes() == events.read_bytes()
     for _ in range(2):
         navtropy("analyze", "--html", report, events, check=True)
+
+
+def test_files_are_named_by_the_last_match_in_their_full_path(tmp_path, monkeypatch):
+    (tmp_path / "shop").mkdir()
+    monkeypatch.chdir(tmp_path / "shop")
+    for name in ("blog.log", "access.log"):
+        Path(name).write_text(json.dumps({"user": "ann", "page": name, "ts": 0}))
+    settings = Settings(input={"source_sites": {"/shop/": "shop", "blog": "blog"}})
+    history = History([Path("blog.log"), Path("access.log")], settings, quick=True)
+    assert list(history.status().totals.sites) == ["blog", "shop"]

@@ -28,6 +28,10 @@ def _packed(text: bytes) -> bytes | None:
         return None
 
 
+def is_address(text: bytes) -> bool:
+    return _packed(text) is not None
+
+
 def _spelled(packed: bytes) -> bytes:
     family = socket.AF_INET if len(packed) == 4 else socket.AF_INET6
     return socket.inet_ntop(family, packed).encode()
@@ -52,7 +56,7 @@ class Clients:
         # An IPv4 address with a port needs only cutting, and each port would be a distinct value.
         rest = peers.after(head, 0)
         ported = (rest.byte(0) == COLON) & (head.until(b".").ends < head.ends)
-        ported &= rest.until(b", ").ends == rest.ends
+        ported &= rest.until(b", .").ends == rest.ends
         peers = Texts(peers.data, peers.starts, np.where(ported, head.ends, peers.ends))
         return peers.rewritten(head.ends < peers.ends, self._client)
 

@@ -45,14 +45,17 @@ class Examples:
                 )  # fmt: skip
 
 
-class ProxyWatch:
-    """Says once if a stream's first clicks come from so few addresses that those are proxies."""
+class UserWatch:
+    """Says once if a stream's first users are told apart badly: by proxies, or with no cookie."""
 
-    def __init__(self, name: str) -> None:
-        self._name, self._room = name, _SAMPLE
+    def __init__(self, name: str, cookie: str | None) -> None:
+        self._name, self._room, self._missing_cookie = name, _SAMPLE, cookie
         self._addresses: Counter[bytes] = Counter()
 
-    def note(self, addresses: Texts) -> None:
+    def note(self, addresses: Texts, users: int) -> None:
+        """Of so many users, these are known only by their address."""
+        if users > len(addresses):
+            self._missing_cookie = None
         if self._room and len(addresses):
             sample = addresses[: self._room].tolist()
             self._addresses.update(sample)
@@ -63,12 +66,17 @@ class ProxyWatch:
     def conclude(self) -> None:
         total, busiest = self._addresses.total(), self._addresses.most_common(_FEW)
         self._addresses, self._room = Counter(), 0
+        if total >= _LEAST and self._missing_cookie:
+            log.warning(
+                "%s: none of the first %d clicks has the cookie %s of input.user_cookie, so users"
+                " are told apart by address and agent. Is the Cookie header logged?",
+                self._name, total, self._missing_cookie,
+            )  # fmt: skip
         share = sum(count for _, count in busiest) / max(total, 1)
         if total >= _LEAST and share >= _NEARLY_ALL:
             log.warning(
-                "%s: %.0f%% of the first %d clicks come from %s. If those are proxies, their users"
-                " are being merged: log X-Forwarded-For and list them in input.trusted_proxies, or"
-                " set input.user_cookie",
-                self._name, 100 * share, total,
-                ", ".join(printable(a[:45]) for a, count in busiest if count * 20 >= total),
+                "%s: %.0f%% of the first %d clicks come from %d or fewer addresses. If those are"
+                " proxies, their users are being merged: log X-Forwarded-For and list them in"
+                " input.trusted_proxies, or set input.user_cookie",
+                self._name, 100 * share, total, len(busiest),
             )  # fmt: skip

@@ -29,10 +29,17 @@ def read_file(
     progress: Callable[[int], None] = lambda size: None,
 ) -> Iterator[ClickBatch]:
     """`-` is standard input. `progress` is told how many more bytes of the file have been read."""
-    reader = ClickReader(settings, key, name=display_name(path), keep_ids=keep_ids)
+    reader = file_reader(path, settings, key, keep_ids=keep_ids)
     for reading in readings(path, reader, progress):
         reader.log_faults(reading)
         yield reading.batch
+
+
+def file_reader(
+    path: Path | str, settings: InputSettings, key: bytes, *, keep_ids: bool = False
+) -> ClickReader:
+    file = None if str(path) == "-" else Path(path)
+    return ClickReader(settings, key, name=display_name(path), path=file, keep_ids=keep_ids)
 
 
 def display_name(path: Path | str) -> str:
@@ -65,7 +72,7 @@ def readings(
     if unread and not understood:
         cause = cause or "has no whole line of under 1 MiB: it must hold one record a line"
         raise NavtropyError(f"{reader.name} {cause}")
-    reader.proxies.conclude()
+    reader.user_watch.conclude()
 
 
 def is_parquet(path: Path | str) -> bool:

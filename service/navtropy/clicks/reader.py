@@ -4,12 +4,13 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from navtropy.arrays import Ints, Records
-from navtropy.clicks.advice import Examples, ProxyWatch
+from navtropy.clicks.advice import Examples, UserWatch
 from navtropy.clicks.batch import ClickBatch
 from navtropy.clicks.drops import FAULTS, Drop
 from navtropy.clicks.hashing import keyed_hashes
@@ -70,15 +71,17 @@ class ClickReader:
         key: bytes,
         *,
         name: str,
+        path: Path | None = None,
         keep_ids: bool = False,
         context: dict[str, Any] | None = None,
     ) -> None:
         self.settings, self.name = settings, name
-        self._key, self._site, self._keep_ids = key, settings.site_of(name), keep_ids
+        self._key, self._keep_ids = key, keep_ids
+        self._site = settings.site_of(str(path.absolute()) if path else name)
         self._shared = _shared(settings.model_dump_json())
         header = (context or {}).get("header")
         self.parser = parser.Parser(self._shared.syntaxes, Header(**header) if header else None)
-        self._examples, self.proxies = Examples(name), ProxyWatch(name)
+        self._examples, self.user_watch = Examples(name), UserWatch(name, settings.user_cookie)
 
     def context(self) -> dict[str, Any]:
         """What a new reader needs to go on from here. Lines with no header need nothing."""
@@ -118,7 +121,7 @@ class ClickReader:
             drops[rows[kept]] = by_agent = shared.views.by_agent(records[Field.AGENT][rows[kept]])
             kept = kept[by_agent == 0]
         ids, addresses = shared.users.find(records, rows[kept], requests[rows[kept]])
-        self.proxies.note(addresses)
+        self.user_watch.note(addresses, len(ids))
         if not ids.present.all():
             drops[rows[kept[~ids.present]]] = Drop.NO_USER
             kept, ids = kept[ids.present], ids[np.flatnonzero(ids.present)]

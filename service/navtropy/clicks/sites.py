@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from navtropy.arrays import Ids, Ints, Keys, Mask, Records
+from navtropy.clicks.addresses import is_address
 from navtropy.clicks.batch import DEFAULT_SITE
 from navtropy.clicks.hashing import keyed_hashes
-from navtropy.clicks.memo import SECRET, Memo
+from navtropy.clicks.memo import SECRET, Memo, Verdicts
 from navtropy.clicks.urls import printable, unreserved
 from navtropy.config.input import InputSettings
 from navtropy.formats import parser
@@ -45,6 +46,9 @@ class Sites:
     def __init__(self, settings: InputSettings) -> None:
         self._aliases = {host.lower(): site for host, site in settings.hosts.items()}
         self._named, self._hosts = Memo(object), Memo(object)
+        self._may_be_visitors = Verdicts(
+            lambda text: is_address(text) and self._of_host(text) not in self._aliases.values()
+        )
 
     def find(
         self, records: parser.Records, rows: Ints, requests: Mask, configured: str | None
@@ -53,7 +57,12 @@ class Sites:
         names = np.array([_of_name((configured or DEFAULT_SITE).encode())], object)
         sources: list[tuple[Texts, Memo, Callable[[bytes], str]]] = []
         if not configured:
-            sources.append((_hosts(records, rows, requests), self._hosts, self._of_host))
+            hosts = _hosts(records, rows, requests)
+            # Some logs begin with X-Forwarded-For, where others have the virtual host.
+            if (unsure := records.spans.kinds[rows] == Kind.VIRTUAL_HOST.value).any():
+                sure = ~unsure | (self._may_be_visitors(hosts) == 0)
+                hosts = Texts(hosts.data, hosts.starts * sure, hosts.ends * sure)
+            sources.append((hosts, self._hosts, self._of_host))
         if records.has(Field.SITE):
             sources.append((records[Field.SITE][rows], self._named, _of_name))
         for texts, memo, name in sources:

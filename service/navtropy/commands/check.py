@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from navtropy.clicks.files import display_name, is_parquet, readings
-from navtropy.clicks.reader import ClickReader
+from navtropy.clicks.files import file_reader, is_parquet, readings
 from navtropy.clicks.survey import Survey
 from navtropy.commands.options import ConfigOption
 from navtropy.config.settings import load_settings
@@ -23,9 +22,8 @@ def check(
     config: ConfigOption = None,
 ) -> None:
     """Show how a file is read: its format, fields, drops by reason and top pages."""
-    settings = load_settings(config).input
-    name, survey = display_name(path), Survey()
-    reader = ClickReader(settings, secrets.token_bytes(16), name=name)
+    reader = file_reader(path, load_settings(config).input, secrets.token_bytes(16))
+    name, survey = reader.name, Survey()
     for reading in readings(path, reader):
         survey.add(reading, reader.parser.header)
     if not survey.clicks and not survey.dropped:

@@ -65,7 +65,7 @@ class InputSettings(Section):
     site: Name | None = None
     """The site of every record without a `site` key, in place of its host."""
     source_sites: dict[Name, Name] = Field(default={})
-    """The same by part of a file's or topic's name, such as `"shop.access" = "shop.example"`."""
+    """The same by part of a file's path or a topic's name, such as `"shop.access" = "shop.example"`."""
     hosts: dict[str, Name] = Field(default={})
     """Sites by host name, such as `"www.shop.example" = "shop.example"`."""
     user_cookie: Name | None = None
@@ -90,9 +90,10 @@ class InputSettings(Section):
     """The event types that are page views, in exports that have a type."""
 
     def site_of(self, source: str) -> str | None:
-        """The longest matching part wins, so that `shop` does not claim `workshop.log` too."""
+        """The last match wins, then the longest: `shop` yields `shop/blog.log` and `workshop`."""
         parts = [part for part in self.source_sites if part in source]
-        return self.source_sites[max(parts, key=len)] if parts else self.site
+        best = max(parts, key=lambda part: (source.rfind(part) + len(part), len(part)), default="")
+        return self.source_sites.get(best, self.site)
 
     def identity(self) -> dict[str, Any]:
         """The settings that decide what a page or a user is. Counts made under others don't add."""
