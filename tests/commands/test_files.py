@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from navtropy.config.settings import Settings
+from navtropy.errors import NavtropyError
 from navtropy.outputs.report.summary import as_json
 from navtropy.pipeline.history import History
 from tests.support import oracles
@@ -169,3 +170,22 @@ def test_files_are_named_by_the_last_match_in_their_full_path(tmp_path, monkeypa
     settings = Settings(input={"source_sites": {"/shop/": "shop", "blog": "blog"}})
     history = History([Path("blog.log"), Path("access.log")], settings, quick=True)
     assert list(history.status().totals.sites) == ["blog", "shop"]
+
+
+def test_a_file_given_twice_or_with_its_copy_counts_once(events, clicks, tmp_path):
+    (copy := tmp_path / "copy.gz").write_bytes(gzip.compress(events.read_bytes()))
+    status = History([events, copy, events], Settings(), quick=True).status()
+    assert (status.clicks, status.dropped["repeated_file"]) == (len(clicks), 2 * len(clicks))
+
+
+@pytest.mark.parametrize(
+    ("clock", "spelling"), [("", "%Y%m%d"), ("1000", "%Y%m%d%H%M"), ("100000", "%Y%m%d%H%M%S")]
+)
+def test_dates_without_dashes_need_their_spelling(tmp_path, clock, spelling):
+    (table := tmp_path / "table").write_text(
+        f"user,page,ts\nann,/a,20260102{clock}\nann,/b,20260103{clock}\n"
+    )
+    with pytest.raises(NavtropyError, match="time_format"):
+        History([table], Settings(), quick=True)
+    history = History([table], Settings(input={"time_format": spelling}), quick=True)
+    assert history.status().totals.site("default").sessions == 2

@@ -34,6 +34,7 @@ _BY_START = {
     ),
 }
 _SPREADSHEET_DAY = re.compile(rb"[3-5]\d{4}[.,]\d{4,}")
+_BARE_DATE = re.compile(rb"(199|20[0-4])\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4})?")
 _FIELDS = {Drop.BAD_TIME: "time", Drop.NO_PAGE: "page", Drop.NO_USER: "user"}
 
 
@@ -42,9 +43,14 @@ def not_lines(start: bytes) -> str | None:
     return next((cause for form, cause in _BY_START.items() if re.match(form, start[:4096])), None)
 
 
-def ambiguity(reading: Reading) -> str | None:
-    """A spreadsheet's day numbers would pass for the first seconds of 1970."""
+def ambiguity(reading: Reading, settings: InputSettings) -> str | None:
+    """A spreadsheet's day numbers, and dates without dashes, would pass for seconds of 1970."""
     times = reading.records[Field.TIME][reading.rows[:20]].tolist()
+    if times and not settings.time_format and all(map(_BARE_DATE.fullmatch, times)):
+        return (
+            f"has times such as {times[0].decode()}, which may be dates or epoch numbers:"
+            ' for dates, give their spelling in input.time_format, as in "%Y%m%d"'
+        )
     if found := next(filter(_SPREADSHEET_DAY.fullmatch, times), None):
         return (
             f"has the time {found.decode()}, which looks like a spreadsheet's count of days:"
@@ -61,9 +67,9 @@ def unreadable(reading: Reading, settings: InputSettings) -> str:
     line = records.spans.lines[rows[:1]].tolist()[0]
     if drop == Drop.MALFORMED:
         return _malformed(records.spans.lines[:20].tolist(), line, settings)
-    if drop == Drop.BAD_TIME:
+    if drop in (Drop.BAD_TIME, Drop.FUTURE_TIME):
         time = records[Field.DATE][rows[:1]].joined(records[Field.TIME][rows[:1]]).tolist()[0]
-        if time:
+        if time and (drop == Drop.BAD_TIME or time.isdigit()):
             return (
                 f"has times such as {printable(time[:40])!r} that cannot be read without a guess:"
                 ' give their spelling in input.time_format, as in "%d/%m/%Y %H:%M:%S"'

@@ -58,7 +58,7 @@ def readings(
         dropped = reading.batch.dropped
         if not understood:
             understood = bool(len(reading.rows) or dropped.keys() - FAULTS)
-            if refusal := diagnosis.ambiguity(reading):
+            if refusal := diagnosis.ambiguity(reading, reader.settings):
                 raise NavtropyError(f"{reader.name} {refusal}")
             if not understood:
                 cause = cause or (dropped and diagnosis.unreadable(reading, reader.settings))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from xxhash import xxh3_128_intdigest
 
 from navtropy.arrays import Records, as_bytes
 from navtropy.clicks.files import display_name, read_file
@@ -22,6 +24,8 @@ from navtropy.pipeline.results import Status
 
 if TYPE_CHECKING:
     from navtropy.analysis.site import SiteAnalysis
+
+log = logging.getLogger(__name__)
 
 _KEY = bytes(16)  # No hash outlives the run, and a fixed key makes every run give the same result.
 _SITES_WHILE_READING = 50_000
@@ -77,13 +81,20 @@ class History:
         pages.page_limit, pages.site_limit = np.iinfo(np.int32).max, _SITES_WHILE_READING
         # Joining batches at the end would hold them twice. Memory that is not touched is free.
         read, size = np.zeros(_FIRST_ROOM, np.uint8), 0
+        seen: dict[int, Path] = {}
         for path in paths:
-            settings = self.pipeline.settings.input
+            settings, start = self.pipeline.settings.input, size
             for batch in read_file(path, settings, _KEY, keep_ids=keep_ids, progress=progress):
                 more = as_bytes(self.pipeline.admit(batch))
                 read = grown(read, size := size + len(more), factor=4)
                 read[size - len(more) : size] = more
                 self.user_ids.update(batch.user_ids)
+            if size > start and (checksum := xxh3_128_intdigest(read[start:size].data)) in seen:
+                log.warning("%s has the same clicks as %s, and is left out", path, seen[checksum])
+                self.pipeline.dropped["repeated_file"] += (size - start) // CLICK.itemsize
+                size = start
+            elif size > start:
+                seen[checksum] = path
         clicks = read[:size].view(CLICK)
         if not len(clicks):
             raise NavtropyError(self._why_no_clicks(paths))
