@@ -228,6 +228,21 @@ def test_descriptors_are_bounded_and_vanished_files_forgotten(tmp_path, monkeypa
     assert descriptors() <= before
 
 
+def test_a_file_left_out_of_one_run_keeps_its_place(tmp_path, monkeypatch):
+    monkeypatch.setattr(follower, "FORGET_AFTER", -1)
+    logs = [tmp_path / folder / "access.log" for folder in "AB"]
+    for path in logs:
+        path.parent.mkdir()
+        write(path, f"{path.parent.name}\n")
+    reader = Reader(*logs)
+    for wanted in (logs[:1], logs):
+        reader.drain()
+        reader.stop()
+        reader.specs = list(map(str, wanted))
+        reader.start().poll()
+    assert sorted(reader.drain()) == ["A", "B"]
+
+
 def test_the_position_holds_no_log_text(log):
     write(log, "203.0.113.7\n")
     reader = Reader(log)

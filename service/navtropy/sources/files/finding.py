@@ -51,6 +51,7 @@ class Pattern:
         path = Path(spec).expanduser().absolute()
         self.text = str(path)
         self._folders = str(path.parent)
+        self._folder_glob = f"{self._folders}/".replace("**/", "*")
         name = glob.escape(path.name) if path.exists() else path.name
         self._matches = re.compile(fnmatch.translate(name)).match
         self._begins = re.compile(fnmatch.translate(name + "*")).match
@@ -70,6 +71,12 @@ class Pattern:
             # As in a shell, a wildcard passes over folders that are closed to us.
             with contextlib.suppress(FileNotFoundError, PermissionError):
                 yield from self._find_in(folder, inodes)
+
+    def covers(self, path: str) -> bool:
+        """Whether a file would be found if it were there."""
+        folder, name = os.path.split(path)
+        near = folder == self._folders or fnmatch.fnmatch(f"{folder}/", self._folder_glob)
+        return near and self._kin(name) is not None
 
     def _find_in(self, folder: str, inodes: Set[int]) -> Iterator[Found]:
         with os.scandir(folder) as entries:

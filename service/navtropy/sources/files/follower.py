@@ -28,7 +28,7 @@ class FileFollower:
         patterns = [Pattern(spec) for spec in specs]
         self.name = specs[0] if len(specs) == 1 else "files"
         self.reachable = True
-        self._patterns = [pattern.text for pattern in patterns]
+        self._patterns = patterns
         self._streams = Streams(Stream(**fields) for fields in saved["streams"])
         self._begun: int = saved["begun"]
         self._predating: list[Head] = list(saved["predating"])
@@ -65,7 +65,7 @@ class FileFollower:
 
     def position(self) -> Position:
         return {
-            "patterns": list(self._patterns),
+            "patterns": [pattern.text for pattern in self._patterns],
             "streams": [asdict(stream) for stream in self._streams],
             "begun": self._begun,
             "predating": [list(head) for head in self._predating],
@@ -178,7 +178,9 @@ class FileFollower:
             if stream in held or self._files.faults:  # A folder that is away may come back.
                 stream.missing_since = None
             elif stream.missing_since is None:
-                stream.missing_since = now
+                # A file that is left out of one run keeps its place for the next.
+                path = stream.id.rpartition("#")[0]
+                stream.missing_since = now if any(p.covers(path) for p in self._patterns) else None
             elif now - stream.missing_since > FORGET_AFTER:
                 gone.add(stream.id)
         if gone:

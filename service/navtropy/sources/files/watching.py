@@ -113,7 +113,7 @@ class Watched:
             for entry in entries:
                 key = entry.status.st_dev, entry.status.st_ino
                 if entry.path.endswith(_UNREADABLE_PACKING):
-                    if entry.kin == Kin.NAMED and entry.path not in self._skipped:
+                    if self._started and entry.kin == Kin.NAMED and entry.path not in self._skipped:
                         log.warning("skipping %s: only plain and gzip files are read", entry.path)
                         self._skipped.add(entry.path)
                 elif key not in found or entry.kin > found[key].kin:
