@@ -203,6 +203,8 @@ def test_misfit_tells_the_true_matrix_from_another():
 @pytest.mark.parametrize(
     ("ask", "message"),
     [
+        (lambda: Chain.from_matrix([[0.5, 0.5], [1]]), "all of one length"),
+        (lambda: Chain.from_sessions([[["a"]]]), "a name or a number"),
         (lambda: Chain.from_matrix([[0.5, 0.4], [0, 1]]), "row 0 of the matrix sums to 0.9"),
         (lambda: Chain.from_matrix([[1.5, -0.5], [0, 1]]), "negative"),
         (lambda: Chain.from_matrix([[math.nan]]), "not a number"),

@@ -110,13 +110,22 @@ def test_events_come_as_lines_or_an_array_and_a_resend_counts_once(posted):
     assert site_object(posted, "a/b%", 4)["pages"] == 2
 
 
+def test_an_empty_key_is_no_key_and_long_ids_stay_apart(posted):
+    for user in (10**20 + 1, 10**20 + 2):
+        array = json.dumps([{"site": "long", "user": user, "page": "/", "ts": oracles.START}])
+        assert not post(posted, array, **{"Idempotency-Key": ""}).json()["duplicate"]
+    assert site_object(posted, "long", 2)["users"] == 2
+
+
 def test_bad_requests_get_a_reason(posted):
     assert "malformed" in post(posted, "{torn").json()["detail"]
     assert post(posted, "").status_code == 400
     assert post(posted, "[" * 50_000).status_code == 400
     assert post(posted, " " * 100_001).status_code == 413
     assert post(posted, iter([b" " * 60_000] * 2)).status_code == 413
+    assert post(posted, "x", **{"Content-Encoding": "gzip"}).status_code == 415
     assert posted.client.get("/api/v1/sites/nowhere").status_code == 404
+    assert posted.client.delete("/api/v1/sites/nowhere/users/ann").status_code == 404
     assert posted.client.get("/api/v1/sites", headers={"Host": "evil.example"}).is_client_error
     assert "/api/v1/sites/{site}/edges" in posted.client.get("/openapi.json").json()["paths"]
 

@@ -23,7 +23,11 @@ def from_sessions(sessions: Iterable[Iterable[Hashable]], settings: ModelSetting
     lists = [pages if isinstance(pages, list) else list(listed(pages)) for pages in sessions]
     lengths = np.fromiter(map(len, lists), np.int64, len(lists))
     numbered = map(states.__getitem__, itertools.chain.from_iterable(lists))
-    views, names = np.fromiter(numbered, np.int32, lengths.sum()), _names([OUTSIDE, *states])
+    try:
+        views = np.fromiter(numbered, np.int32, lengths.sum())
+    except TypeError as error:
+        raise NavtropyError(f"a page must be a name or a number: {error}") from None
+    names = _names([OUTSIDE, *states])
     links, histories = count_sessions(views, lengths[lengths > 0], len(names), settings.order)
     return ObservedChain(names, links, histories, settings)
 
@@ -52,8 +56,10 @@ def from_matrix(
 
 
 def _transitions(matrix: Any) -> sparse.csr_array:
-    if not sparse.issparse(matrix):
-        matrix = np.asarray(matrix, float)
+    try:
+        matrix = matrix if sparse.issparse(matrix) else np.asarray(matrix, float)
+    except (TypeError, ValueError):
+        raise NavtropyError("the matrix must be rows of numbers, all of one length") from None
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise NavtropyError(f"the matrix must be square, not of shape {matrix.shape}")
     weights = sparse.csr_array(matrix, dtype=float, copy=True)

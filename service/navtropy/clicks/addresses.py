@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import Sequence
-from ipaddress import ip_network
+from ipaddress import ip_address, ip_network
 
 import numpy as np
 
@@ -28,8 +28,9 @@ def _packed(text: bytes) -> bytes | None:
         return None
 
 
-def is_address(text: bytes) -> bool:
-    return _packed(text) is not None
+def is_remote_address(text: bytes) -> bool:
+    packed = _packed(text)
+    return packed is not None and not ip_address(packed).is_loopback
 
 
 def _spelled(packed: bytes) -> bytes:

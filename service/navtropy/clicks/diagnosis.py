@@ -69,7 +69,7 @@ def unreadable(reading: Reading, settings: InputSettings) -> str:
         return _malformed(records.spans.lines[:20].tolist(), line, settings)
     if drop in (Drop.BAD_TIME, Drop.FUTURE_TIME):
         time = records[Field.DATE][rows[:1]].joined(records[Field.TIME][rows[:1]]).tolist()[0]
-        if time and (drop == Drop.BAD_TIME or time.isdigit()):
+        if time and (drop == Drop.BAD_TIME or _BARE_DATE.fullmatch(time[:12])):
             return (
                 f"has times such as {printable(time[:40])!r} that cannot be read without a guess:"
                 ' give their spelling in input.time_format, as in "%d/%m/%Y %H:%M:%S"'

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from navtropy.arrays import Ids, Ints, Keys, Mask, Records
-from navtropy.clicks.addresses import is_address
+from navtropy.clicks.addresses import is_remote_address
 from navtropy.clicks.batch import DEFAULT_SITE
 from navtropy.clicks.hashing import keyed_hashes
 from navtropy.clicks.memo import SECRET, Memo, Verdicts
@@ -47,7 +47,9 @@ class Sites:
         self._aliases = {host.lower(): site for host, site in settings.hosts.items()}
         self._named, self._hosts = Memo(object), Memo(object)
         self._may_be_visitors = Verdicts(
-            lambda text: is_address(text) and self._of_host(text) not in self._aliases.values()
+            lambda text: (
+                is_remote_address(text) and self._of_host(text) not in self._aliases.values()
+            )
         )
 
     def find(

@@ -62,6 +62,8 @@ def simulate(
         site=site,
         episodes=tuple(notation.episode(text, origin) for text in incident or ()),
     )
+    if any(episode.start >= scenario.end for episode in scenario.episodes):
+        raise NavtropyError(f"an --incident starts after the end of --duration {duration}")
     renderer = Renderer(scenario)
     render = renderer.json if layout == "json" else renderer.combined
     batches = traffic.traffic(scenario)

@@ -65,7 +65,7 @@ class InputSettings(Section):
     site: Name | None = None
     """The site of every record without a `site` key, in place of its host."""
     source_sites: dict[Name, Name] = Field(default={})
-    """The same by part of a file's path or a topic's name, such as `"shop.access" = "shop.example"`."""
+    """The same by part of a file's path or a topic, such as `"shop.access" = "shop.example"`."""
     hosts: dict[str, Name] = Field(default={})
     """Sites by host name, such as `"www.shop.example" = "shop.example"`."""
     user_cookie: Name | None = None

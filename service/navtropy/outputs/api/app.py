@@ -18,6 +18,7 @@ def create_app(results: Results | None, max_body_bytes: int = 0) -> FastAPI:
     """A service that is still starting sets `app.state.results` later."""
     # FastAPI's documentation pages would load their scripts from a CDN.
     app = FastAPI(title="navtropy", version=version("navtropy"), docs_url=None, redoc_url=None)
+    app.router.redirect_slashes = False  # A redirect would lose the prefix that a proxy adds.
     app.state.results = results
     app.state.uploads = events.Uploads(max_body_bytes)
     app.include_router(health.router)

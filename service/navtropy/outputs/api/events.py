@@ -1,6 +1,7 @@
 """Clicks by HTTP."""
 
 import asyncio
+import json
 from typing import Annotated
 
 import orjson
@@ -42,6 +43,8 @@ async def post_events(
     """
     if not service.takes_events:
         raise HTTPException(404, "start navtropy with --source http to post events")
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise HTTPException(415, "send the body without compression")
     uploads: Uploads = request.app.state.uploads
     body = bytearray()
     uploads.requests += 1
@@ -77,7 +80,7 @@ async def _receive(request: Request, body: bytearray, uploads: Uploads) -> None:
 
 def _submit(service: Live, body: bytes, idempotency_key: str | None) -> Receipt:
     try:
-        return service.submit(_as_lines(body), idempotency_key)
+        return service.submit(_as_lines(body), idempotency_key or None)
     except SpoolFull:
         raise HTTPException(429, "events are coming faster than they are counted", _LATER) from None
     except OSError as error:
@@ -87,8 +90,9 @@ def _submit(service: Live, body: bytes, idempotency_key: str | None) -> Receipt:
 def _as_lines(body: bytes) -> bytes:
     """A body that is one JSON document, perhaps over several lines, as an event a line."""
     try:
-        document = orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
+        # Numbers stay as they are written: a long id would not survive as a float.
+        document = json.loads(body, parse_int=orjson.Fragment, parse_float=orjson.Fragment)
         events = document if isinstance(document, list) else [document]
         return b"\n".join(map(orjson.dumps, events))
-    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+    except (ValueError, RecursionError, orjson.JSONEncodeError):
         return body

@@ -42,6 +42,8 @@ def serve(open_service: Callable[[], Live], settings: ServerSettings) -> None:
 
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, stop)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+        signal.signal(signal.SIGHUP, stop)
     # Ingestion gives up the interpreter lock at every kernel, and needs it back soon.
     sys.setswitchinterval(0.001)
 

@@ -8,14 +8,14 @@ from fastapi import APIRouter, HTTPException, Path
 
 from navtropy.analysis.group_results import UserGroups
 from navtropy.analysis.results import UserModel
+from navtropy.clicks.batch import OTHER
 from navtropy.outputs.api.context import Running, SiteName
 from navtropy.times import to_datetime
 
 router = APIRouter(prefix="/sites/{site}/users", tags=["users"])
 
-UserId = Annotated[
-    str, Path(min_length=1, max_length=4096, description="As `export users` spells it.")
-]
+_SPELLING = "As in `export users`, less the `'` that it puts before what looks like a formula."
+UserId = Annotated[str, Path(min_length=1, max_length=4096, description=_SPELLING)]
 
 
 class User(UserGroups, UserModel):
@@ -48,4 +48,7 @@ def look_up(site: SiteName, user: UserId, service: Running) -> User:
 @router.delete("/{user:path}", status_code=204)
 def erase(site: str, user: UserId, service: Running) -> None:
     """Erase a user from memory and from all saved state. The site's totals stay as they are."""
-    service.erase(unquote(site), unquote(user))
+    service.erase(site := unquote(site), unquote(user))
+    # Only now, since the user's clicks may have been the site's first.
+    if not {site, OTHER} & service.status().totals.sites.keys():
+        raise HTTPException(404, "no click has been counted for this site, so nothing was erased")
