@@ -46,11 +46,7 @@ class Sites:
     def __init__(self, settings: InputSettings) -> None:
         self._aliases = {host.lower(): site for host, site in settings.hosts.items()}
         self._named, self._hosts = Memo(object), Memo(object)
-        self._may_be_visitors = Verdicts(
-            lambda text: (
-                is_remote_address(text) and self._of_host(text) not in self._aliases.values()
-            )
-        )
+        self._may_be_visitors = Verdicts(self._may_be_visitor)
 
     def find(
         self, records: parser.Records, rows: Ints, requests: Mask, configured: str | None
@@ -76,6 +72,9 @@ class Sites:
                 places = np.where(texts.present, found + len(names), places)
                 names = np.append(names, more[entries])
         return SiteColumn(places, names)
+
+    def _may_be_visitor(self, host: bytes) -> bool:
+        return is_remote_address(host) and self._of_host(host) not in self._aliases.values()
 
     def _of_host(self, text: bytes) -> str:
         host = _HOST.fullmatch(printable(text).lower()) if len(text) <= MAX_SITE else None
