@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from navtropy.alerts.baseline import WEEK, Usual, share_range
-from navtropy.arrays import Ids, Records, allocating_kernel, kernel
+from navtropy.arrays import Floats, Ids, Records, allocating_kernel, kernel
 from navtropy.counts.index import grown
 from navtropy.counts.layout import Graph
 from navtropy.processor import prefetch
@@ -64,7 +64,7 @@ class Posts(NamedTuple):
     def holding(cls, posts: Records, runs: Records, graph: Graph) -> Self:
         post_of = np.zeros(len(graph.site_of), np.int32)
         post_of[posts["page"]] = np.arange(1, len(posts) + 1)
-        return cls(posts.copy(), runs.copy(), post_of)
+        return cls(posts, runs, post_of)
 
     @classmethod
     def empty(cls) -> Self:
@@ -85,20 +85,35 @@ class Posts(NamedTuple):
         posts, runs = np.zeros(len(pages), POST), np.zeros((len(pages), SLOTS), RUN)
         posts["page"], runs["link"] = pages, NO_LINK
         renewed = self.holding(posts, runs, graph)
-        _renew(self, renewed, usual, graph)
+        fewest = np.full(len(choices), np.inf)
+        fewest[pages] = MIN_SHARE * choices[pages]
+        _choose_falls(renewed, _common_links(usual, graph, fewest), usual, graph)
+        _carry_on(self, renewed, usual)
         return renewed
 
 
-@kernel
-def _renew(old: Posts, new: Posts, usual: Usual, graph: Graph) -> None:
-    links, pages = usual
-    runs, old_runs = new.runs, old.runs
+@allocating_kernel
+def _common_links(usual: Usual, graph: Graph, fewest: Floats) -> Ids:
+    """Those that the week has seen chosen at least so often, by page."""
+    common, count = np.empty(len(graph.sources), np.int32), 0
     for link in range(len(graph.sources)):
-        page, taken = np.int64(graph.sources[link]), links[link]["choices"][WEEK]
-        if taken < MIN_CHOICES * MIN_SHARE or not new.post_of[page]:
-            continue
-        other = graph.outside[graph.site_of[page]] + 1
-        if taken >= MIN_SHARE * pages[page]["choices"][WEEK] and graph.targets[link] != other:
+        common[count] = link
+        count += usual.links[link]["choices"][WEEK] >= fewest[graph.sources[link]]
+    return common[:count]
+
+
+@kernel
+def _choose_falls(new: Posts, common: Ids, usual: Usual, graph: Graph) -> None:
+    links, pages = usual
+    runs = new.runs
+    for number, link in enumerate(common):
+        prefetch(graph.sources, common[min(number + 16, len(common) - 1)])
+        soon = common[min(number + 8, len(common) - 1)]
+        prefetch(links, soon)
+        prefetch(pages, graph.sources[soon])
+        _fetch_runs(runs, new.post_of[graph.sources[soon]] - 1)
+        page = np.int64(graph.sources[link])
+        if graph.targets[link] != graph.outside[graph.site_of[page]] + 1:
             at, least = new.post_of[page] - 1, FIRST_FALL
             for slot in range(FIRST_FALL, FIRST_RISE):
                 if runs[at, slot]["usual"] < runs[at, least]["usual"]:
@@ -107,7 +122,13 @@ def _renew(old: Posts, new: Posts, usual: Usual, graph: Graph) -> None:
             if low > max(runs[at, least]["usual"], MIN_SHARE):
                 runs[at, least]["link"], runs[at, least]["usual"] = link, min(low, MAX_SHARE)
 
+
+@kernel
+def _carry_on(old: Posts, new: Posts, usual: Usual) -> None:
+    links, pages = usual
+    runs, old_runs = new.runs, old.runs
     for at in range(len(runs)):
+        prefetch(pages, new.posts[min(at + 4, len(runs) - 1)]["page"])
         page = new.posts[at]["page"]
         was = old.post_of[page] - 1
         if was >= 0:
@@ -124,6 +145,12 @@ def _renew(old: Posts, new: Posts, usual: Usual, graph: Graph) -> None:
                             runs[at, place] = run
         low, _ = share_range(links, pages, np.int64(NO_LINK), page)
         runs[at, ONWARD]["usual"] = min(low, MAX_ONWARD)
+
+
+@kernel
+def _fetch_runs(runs: Records, at: int) -> None:
+    for slot in range(0, SLOTS, 2):
+        prefetch(runs[at], slot)
 
 
 @allocating_kernel
@@ -143,8 +170,7 @@ def count_visits(watched: Posts, graph: Graph, rows: Records, minute: int) -> Id
                     post["crowd"] *= STAYING ** (minute - 1 - post["minute"])
                 post["minute"] = minute
                 post["choices"] = post["departures"] = post["arrivals"] = 0
-                for slot in range(0, SLOTS, 2):  # The runs are next.
-                    prefetch(runs[at], slot)
+                _fetch_runs(runs, at)
                 visited[count] = at
                 count += 1
         if post_of[source]:

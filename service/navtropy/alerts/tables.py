@@ -182,7 +182,7 @@ class Tables:
         self.buckets = Buckets.restored(part for part in parts.values() if "hours" in part.meta)
         self.sites, self.habits = live["sites"].copy(), parts["habits"].arrays["habits"].copy()
         self.skipped = {number: frozenset(sites) for number, sites in parts["live"].meta["skipped"]}
-        self.posts = Posts.holding(live["posts"], live["runs"], self.layout.graph)
+        self.posts = Posts.holding(live["posts"].copy(), live["runs"].copy(), self.layout.graph)
         rows = np.concatenate([live["rows"], live["open_rows"]])
         self._resume(live["cursor"], rows, live["points"], parts["recent"].arrays["links"])
 

@@ -71,7 +71,8 @@ class HistoryTable:
     def _merge(self, trails: Ids, counts: Ints) -> None:
         known = len(self)
         rows = self._index.add(_hash(trails, 0, self._order + 1))
-        self._trails, self._counts = grown(self._trails, len(self)), grown(self._counts, len(self))
+        self._trails = grown(self._trails, len(self), factor=4)
+        self._counts = grown(self._counts, len(self), factor=4)
         _add_rows(rows, known, trails, counts, self._trails, self._counts)
 
     def _thin(self) -> None:

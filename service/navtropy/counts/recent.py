@@ -76,7 +76,9 @@ def slide(recent: Recent, sources: Ids, sites: Ids, links: Ids) -> None:
         prefetch(sources, soon)
         change = 0
         if seen[site] >= size:
-            old = rings[site, slot]
+            old, next_old = rings[site, slot], rings[site, min(slot + 16, size - 1)]
+            prefetch(by_link, next_old)
+            prefetch(sources, next_old)
             by_link[old] -= 1
             by_page[sources[old]] -= 1
             change = gains[by_link[old]] - gains[by_page[sources[old]]]
