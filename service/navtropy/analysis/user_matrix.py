@@ -7,7 +7,6 @@ from typing import Protocol
 import numpy as np
 from scipy import sparse
 
-from navtropy.analysis.links_file import listed_links
 from navtropy.arrays import Floats, Ints, Mask
 from navtropy.clicks.batch import OTHER
 from navtropy.config.groups import GroupSettings
@@ -52,8 +51,11 @@ class UserMatrix:
     @cached_property
     def interests(self) -> Interests:
         counts, settings = self._counts, self._settings
-        file = settings.links_file
-        listed = listed_links(file, counts.name, counts.states) if file else None
+        listed = None
+        if settings.links_file:
+            from navtropy.analysis.links_file import listed_links  # It loads polars.
+
+            listed = listed_links(settings.links_file, counts.name, counts.states)
         graph = link_graph(counts.links if listed is None else listed, self.is_page)
         return Interests(
             graph, settings.relevance, settings.authority, settings.hub, settings.novelty

@@ -40,13 +40,14 @@ def serve(
 
 
 def run(settings: Settings) -> None:
-    from navtropy.analysis.links_file import read_links
     from navtropy.outputs.api import server
     from navtropy.service.service import Service
 
     if not settings.server.sources:
         raise NavtropyError("name a source, such as --source /var/log/nginx/access.log")
     if settings.groups.links_file:
+        from navtropy.analysis.links_file import read_links
+
         read_links(settings.groups.links_file)
     if settings.server.group:
         from navtropy.workers.worker import Worker
