@@ -1,21 +1,24 @@
 """`analyze --quick` beside DuckDB and GoAccess, and `serve` catching up on the same file.
 
 Every figure is the CPU time of a whole process, its start included, with compiled loops cached.
+It is the median of five rounds in which the programs take turns; GoAccess runs once.
 """
 
 import argparse
 import json
 import math
 import shutil
+import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measuring import catch_up, cost, shop, write_log
+from benchmarks.measuring import Cost, catch_up, cost, shop, write_log
 from navtropy.simulation.render import Renderer
 from tests.support.serving import NAVTROPY, Served
 
 DUCKDB = Path(__file__).with_name("peers") / "duckdb_entropy.py"
+ROUNDS = 5
 
 
 def show(name, events, spent, remark=""):
@@ -23,32 +26,50 @@ def show(name, events, spent, remark=""):
     print(f"  {name:28}{spent.cpu:8.2f} s{rate:7.2f}M/s{spent.peak:7.0f} MiB  {remark}", flush=True)
 
 
+def median(costs):
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
 def quick(log, events):
     output = log.with_name("navtropy.json")
     spent = cost(*NAVTROPY, "analyze", "--quick", "--json", log, output=output)
     [site] = json.loads(output.read_text())["sites"].values()
     assert site["clicks"] == events
-    show("analyze --quick", events, spent, f"{site['pages']:,} pages, {site['users']:,} users")
     return spent, site
 
 
-def beside_duckdb(log, events):
-    ours, site = quick(log, events)
+def duckdb(log, site):
     output = log.with_name("duckdb.json")
     # One thread costs DuckDB the least CPU time.
-    peer = cost(sys.executable, DUCKDB, log, 1, output=output)
+    spent = cost(sys.executable, DUCKDB, log, 1, output=output)
     [answer] = json.loads(output.read_text())
     # SQL leaves open the order of a user's clicks within one millisecond, and there are a few.
     for key, value in answer.items():
         assert math.isclose(value, site[key], rel_tol=1e-5), (key, value, site[key])
-    show("DuckDB, same entropies", events, peer, f"navtropy is {peer.cpu / ours.cpu:.2f}x")
+    return spent
+
+
+def serve(log, events):
     with tempfile.TemporaryDirectory() as folder, Served(Path(folder), log) as service:
-        served = catch_up(service, events)
+        return catch_up(service, events)
+
+
+def beside_duckdb(log, events):
+    rounds = []
+    for _ in range(ROUNDS):
+        ours, site = quick(log, events)
+        rounds.append((ours, duckdb(log, site), serve(log, events)))
+    ours, peer, served = map(median, zip(*rounds, strict=True))
+    ratios = sorted(theirs.cpu / own.cpu for own, theirs, _ in rounds)
+    ratio = f"{peer.cpu / ours.cpu:.2f}x ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+    show("analyze --quick", events, ours, f"{site['pages']:,} pages, {site['users']:,} users")
+    show("DuckDB, same entropies", events, peer, f"navtropy is {ratio}")
     show("serve, every feature on", events, served, f"{ours.cpu / served.cpu:.0%} of --quick")
 
 
 def beside_goaccess(log, events):
-    ours, _ = quick(log, events)
+    ours = median(quick(log, events)[0] for _ in range(ROUNDS))
+    show("analyze --quick", events, ours)
     if not shutil.which("goaccess"):
         return print("  GoAccess is not installed")
     report = log.with_name("goaccess.json")

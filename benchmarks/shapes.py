@@ -42,7 +42,7 @@ SHAPES = {
     "one user": lambda n: _shop(n).with_columns(user=pl.lit("u0")),
     "one click a user": lambda n: _shop(n).with_columns(user=_named("u", np.arange(n))),
     "every URL new": lambda n: _shop(n).with_columns(page=_named("/item/p", np.arange(n))),
-    "long URLs": lambda n: _shop(n, 2000).with_columns(pl.col("page") + "/long-way-down" * 60),
+    "long URLs": lambda n: _shop(n, 2000).with_columns(page="/long-way-down" * 60 + pl.col("page")),
     "a thin year": _thin_year,
 }
 

@@ -80,6 +80,8 @@ class Posts(NamedTuple):
         # What `(other)` holds depends on the page limit more than on visitors.
         busy[graph.outside + 1] = False
         pages = np.flatnonzero(busy)
+        if not len(pages) and not len(self.posts):
+            return self
         if len(pages) > MAX_POSTS:
             pages = np.sort(pages[np.argsort(-choices[pages], kind="stable")[:MAX_POSTS]])
         posts, runs = np.zeros(len(pages), POST), np.zeros((len(pages), SLOTS), RUN)
