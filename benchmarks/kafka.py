@@ -87,7 +87,7 @@ def compare(name, ratios):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, default=800_000, help="of one event each")
+    parser.add_argument("--records", type=int, default=5_000_000, help="of one event each")
     parser.add_argument("--batched", type=int, default=5_000_000, help="events, 100 a record")
     parser.add_argument("--quix-python", default=sys.executable, help="one with quixstreams")
     options = parser.parse_args()
