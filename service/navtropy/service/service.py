@@ -30,7 +30,7 @@ from navtropy.times import wall_clock
 _IDLE_SECONDS = 0.1
 _PUBLISH_SECONDS = 0.2
 _STUCK_SECONDS = 120
-_MOST_UNSAVED_USERS = 250_000  # Gathering more than these would make the pause too long.
+_MOST_UNSAVED_USERS = 150_000  # Gathering more than these would make the pause too long.
 
 
 class Service:
