@@ -97,6 +97,9 @@ def _scan(
                 break
             while at < end and data[np.uint64(at)] == SPACE:
                 at += 1
+            if data[np.uint64(at)] == delimiter and at < end:  # Wide tables are mostly empty.
+                at += 1
+                continue
             if data[np.uint64(at)] == QUOTE and not raw:
                 first = at = at + 1
                 while True:
