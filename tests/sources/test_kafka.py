@@ -1,3 +1,4 @@
+import contextlib
 import threading
 from collections import Counter
 
@@ -5,7 +6,11 @@ import orjson
 import pytest
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import NewPartitions
-from kafka.errors import KafkaTimeoutError
+from kafka.errors import (
+    CoordinatorLoadInProgressError,
+    CoordinatorNotAvailableError,
+    KafkaTimeoutError,
+)
 
 from navtropy.config.kafka import KafkaSettings
 from navtropy.errors import NavtropyError
@@ -115,11 +120,14 @@ def test_a_restart_goes_on_from_the_position_and_not_from_the_group(broker, read
     reading.source.saved(reading.source.position(), checkpoint[reading.url])
 
     def committed():
-        offsets = admin.list_group_offsets({topic: None})[topic]
-        return {partition: place.offset for partition, place in offsets.items()}
+        # A new broker starts its coordinator at the first commit.
+        with contextlib.suppress(CoordinatorLoadInProgressError, CoordinatorNotAvailableError):
+            if topic in [group["group_id"] for group in admin.list_groups()]:
+                offsets = admin.list_group_offsets({topic: None})[topic]
+                return {partition: place.offset for partition, place in offsets.items()}
+        return None
 
     with broker.admin() as admin:
-        wait_for(lambda: topic in [group["group_id"] for group in admin.list_groups()])
         assert wait_for(committed) == {TopicPartition(topic, 0): 3}
     assert reader(broker.url(topic, added), checkpoint, offsets_group=topic).read(1) == ["C"]
 
