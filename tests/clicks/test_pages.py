@@ -209,5 +209,6 @@ def test_bad_settings_are_refused(settings):
 def test_e_mail_addresses_with_digits_are_masked_and_versions_are_not():
     people = ["ann@163.com", "joe@mail.o2.pl", "x@office365.com", "@alice@mastodon.social"]
     assert pages(*(f"/u/{person}" for person in people)) == ["/u/{email}"] * 4
+    assert pages("/u/ann@10.1.example.com") == ["/u/{email}"]
     others = ["/@alice", "/@ann.lee", "/pkg/react@18.2.0", "/pkg/lib@1.2.beta"]
     assert pages(*others) == others

@@ -158,6 +158,8 @@ def test_a_report_replaces_an_earlier_one_but_never_a_log(events, tmp_path):
     log.write_bytes(events.read_bytes())
     assert "would overwrite" in navtropy("analyze", "--html", log, events).stderr
     assert log.read_bytes() == events.read_bytes()
+    log.write_bytes(b"")
+    assert "the input" in navtropy("analyze", "--html", log, log, events).stderr
     for _ in range(2):
         navtropy("analyze", "--html", report, events, check=True)
 

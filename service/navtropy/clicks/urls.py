@@ -44,8 +44,10 @@ _ESCAPES = re.compile(rb"(?:%(?!2[fF35]|3[fF])[0-9a-fA-F]{2})+|%2f|%3f")
 _SESSION_PARAMETER = re.compile(r"(?i);(?:jsessionid|phpsessid|sid)=[^/]*")
 _NUMBER = re.compile(r"/[0-9]+(?![^/])")
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-# But not a package and its version, as in `lib@1.2.min.js`.
-_EMAIL = re.compile(r"(?<![^/])[^/]+(?:@|%2540)(?!v?\d+\.\d)[^/@]+\.[^\W\d_]{2}[^/]*")
+# A domain's name may end in a digit, unless it reads as a version, as in `lib@1.2.beta`.
+_EMAIL = re.compile(
+    r"(?<![^/])[^/]+(?:@|%2540)(?:[^/@]*[^\W\d_]|(?!v?\d+\.\d)[^/@]+)\.[^\W\d_]{2}[^/]*"
+)
 _CLASSES = bytes.maketrans(
     (ascii_lowercase + ascii_uppercase + digits).encode(), b"a" * 26 + b"A" * 26 + b"9" * 10
 )

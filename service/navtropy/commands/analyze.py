@@ -30,6 +30,8 @@ def analyze(
 
     if quick and html:
         raise NavtropyError("--html needs the full analysis: leave out --quick")
+    if html and html.exists() and any(file.exists() and html.samefile(file) for file in files):
+        raise NavtropyError(f"--html would overwrite the input {html}")
     if html and _holds_other_data(html):
         raise NavtropyError(f"--html would overwrite {html}, which is not HTML: name a new file")
     history = read_history(files, config, quick=quick)
