@@ -83,8 +83,7 @@ def warm_up(folder):
     for form in Renderer.json, Renderer.combined:
         log = write_log(folder / "warm", shop(100_000), 100_000, form)
         cost(*NAVTROPY, "analyze", log)
-    with Served(folder / "warming", log) as service:
-        catch_up(service, 100_000)
+    serve(log, 100_000)
 
 
 def main():

@@ -142,9 +142,9 @@ class Ordering:
         self.late = part.meta["late"]
 
     def _note_late(self, name: str, times: Ints) -> None:
-        self.late += int(np.count_nonzero(times < self._released))
-        before = self._far_behind
-        self._far_behind += int(np.count_nonzero(times < self._released - _LEAP))
+        late, before = times[times < self._released], self._far_behind
+        self.late += len(late)
+        self._far_behind += int(np.count_nonzero(late < self._released - _LEAP))
         if before < _WITNESSES <= self._far_behind:
             log.warning(
                 "%s has clicks from well before %s, up to which all was counted. They add to the"

@@ -90,7 +90,7 @@ class InputSettings(Section):
     """The event types that are page views, in exports that have a type."""
 
     def site_of(self, source: str) -> str | None:
-        """The last match wins, then the longest: `shop` yields `shop/blog.log` and `workshop`."""
+        """The match that ends last wins, so a file's name beats its folder's; then the longest."""
         parts = [part for part in self.source_sites if part in source]
         best = max(parts, key=lambda part: (source.rfind(part) + len(part), len(part)), default="")
         return self.source_sites.get(best, self.site)

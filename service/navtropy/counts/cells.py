@@ -38,16 +38,10 @@ def fits(used: int, bits: int) -> bool:
 
 
 @kernel
-def home(link: int, bits: int) -> int:
-    """Where in a table the search for a link starts."""
-    return (((link >> LINK_SHIFT) * 0x2545F4914F6CDD1D) >> (63 - bits)) & ((1 << bits) - 1)
-
-
-@kernel
 def find(cells: Ints, block: int, bits: int, link: int) -> int:
     """The cell that holds a link, or else the empty one where it belongs."""
     mask = (1 << bits) - 1
-    slot = home(link, bits)
+    slot = (((link >> LINK_SHIFT) * 0x2545F4914F6CDD1D) >> (64 - bits)) & mask
     while cells[block + slot] and (cells[block + slot] ^ link) >> LINK_SHIFT:
         slot = (slot + 1) & mask
     return block + slot

@@ -89,11 +89,14 @@ class History:
                 read = grown(read, size := size + len(more), factor=4)
                 read[size - len(more) : size] = more
                 self.user_ids.update(batch.user_ids)
-            if size > start and (checksum := xxh3_128_intdigest(read[start:size].data)) in seen:
+            if size == start or len(paths) == 1:
+                continue
+            checksum = xxh3_128_intdigest(read[start:size].data)
+            if checksum in seen:
                 log.warning("%s has the same clicks as %s, and is left out", path, seen[checksum])
                 self.pipeline.dropped["repeated_file"] += (size - start) // CLICK.itemsize
                 size = start
-            elif size > start:
+            else:
                 seen[checksum] = path
         clicks = read[:size].view(CLICK)
         if not len(clicks):
