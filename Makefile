@@ -35,7 +35,7 @@ pins: ## Bring constraints.txt into line with pyproject.toml (needs uv); ARGS=--
 	uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
 		--no-annotate --custom-compile-command "make pins" --output-file constraints.txt $(ARGS)
 
-clean: ## Remove caches, numba's compiled loops among them
+clean: ## Remove caches
 	find service tests benchmarks -name __pycache__ -prune -exec rm -rf {} +
 	rm -rf .hypothesis .mypy_cache .pytest_cache .ruff_cache dist
 

@@ -3,7 +3,7 @@
 import numpy as np
 from river import drift
 
-from navtropy.markov.entropy import entropy
+from navtropy.markov.chain.entropy import entropy
 from navtropy.times import DAY, HOUR, MINUTE, from_datetime
 from tests.support.watching import SITE
 

@@ -8,7 +8,7 @@ import numpy as np
 from navtropy.analysis.model import ModelAnalysis
 from navtropy.config.model import ModelSettings
 from navtropy.counts.view import SiteCounts
-from navtropy.markov.sessions import count_sessions
+from navtropy.markov.chain.sessions import count_sessions
 from tests.support.model_routes import model_client
 from tests.support.sequences import count_users
 

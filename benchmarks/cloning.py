@@ -12,8 +12,8 @@ import time
 from collections import Counter, defaultdict
 
 from navtropy import Chain
-from navtropy.markov.automaton import Automaton
-from navtropy.markov.cloning import clone
+from navtropy.markov.cloning.automaton import Automaton
+from navtropy.markov.cloning.clones import clone
 from tests.support.sequences import count_histories, page_names, public_sessions
 
 DISCOUNT = 0.75

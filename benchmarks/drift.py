@@ -7,8 +7,8 @@ import numpy as np
 
 from navtropy.clicks.batch import page_key
 from navtropy.config.settings import Settings
-from navtropy.counts.shard import CLICK
 from navtropy.pipeline.pipeline import Pipeline
+from navtropy.sessions.shard import CLICK
 
 PAGES, USERS, BATCH = 200, 100, 1_000_000
 

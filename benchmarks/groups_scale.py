@@ -11,7 +11,7 @@ import numpy as np
 
 from navtropy.analysis.groups import GroupAnalysis
 from navtropy.config.groups import GroupSettings
-from navtropy.markov.views import link_graph
+from navtropy.markov.groups.views import link_graph
 from tests.support.planted import plant, visitor
 from tests.support.tendency import dense_interest
 

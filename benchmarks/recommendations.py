@@ -6,10 +6,10 @@ from sklearn.preprocessing import normalize
 
 from navtropy.analysis.groups import GroupAnalysis
 from navtropy.config.groups import GroupSettings
-from navtropy.markov.neighbours import Neighbours
-from navtropy.markov.rank import highest
-from navtropy.markov.similarity import membership
-from navtropy.markov.views import view_counts
+from navtropy.markov.chain.rank import highest
+from navtropy.markov.groups.neighbours import Neighbours
+from navtropy.markov.groups.similarity import membership
+from navtropy.markov.groups.views import view_counts
 from tests.support.planted import site_of
 from tests.support.sequences import page_names, public_sessions
 

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 import pytest
 
 from navtropy.alerts import delivery
-from navtropy.alerts.delivery import Courier
+from navtropy.alerts.delivery import Notifier
 from navtropy.alerts.models import Alert
-from navtropy.alerts.silence import SourceHealth
+from navtropy.alerts.source_monitor import SourceHealth
 from navtropy.alerts.watch import Watch
 from navtropy.config.alerts import AlertSettings
 from navtropy.simulation.scenario import MONDAY, Episode, Scenario
@@ -41,56 +41,56 @@ def hook(monkeypatch):
 
 @contextlib.contextmanager
 def started(saved=None, **settings):
-    courier = Courier(AlertSettings(**settings))
+    notifier = Notifier(AlertSettings(**settings))
     if saved:
-        courier.restore(Part.from_bytes(saved.to_bytes()))
-    courier.start()
+        notifier.restore(Part.from_bytes(saved.to_bytes()))
+    notifier.start()
     try:
-        yield courier
+        yield notifier
     finally:
-        courier.stop()
+        notifier.stop()
 
 
-def told(hook, courier):
-    wait_for(lambda: not any(receiver.waiting for receiver in courier.receivers))
+def told(hook, notifier):
+    wait_for(lambda: not any(receiver.waiting for receiver in notifier.receivers))
     return [(message["alert"]["id"], message["status"]) for message in hook.taken]
 
 
 def test_each_start_and_end_is_sent_once_in_order_despite_failures(hook, caplog):
     caplog.set_level(logging.DEBUG)
     hook.answers = [503, 307, 429]
-    with started(webhooks=[f"{hook.url}/s3cret"]) as courier:
+    with started(webhooks=[f"{hook.url}/s3cret"]) as notifier:
         history = OTHER.model_copy(update={"live": False})
         for alert in (OPEN, OPEN, ENDED, ENDED):
-            courier.offer([alert, history])
-        assert told(hook, courier) == [("a", "firing"), ("a", "resolved")]
-        assert courier.receivers[0].failures == 3
+            notifier.offer([alert, history])
+        assert told(hook, notifier) == [("a", "firing"), ("a", "resolved")]
+        assert notifier.receivers[0].failures == 3
     assert set(hook.paths) == {"/s3cret"}
-    assert "s3cret" not in caplog.text + str(courier.save().meta) + repr(courier.receivers)
+    assert "s3cret" not in caplog.text + str(notifier.save().meta) + repr(notifier.receivers)
 
 
 def test_a_refused_message_does_not_block_the_next(hook):
     hook.answers = [400]
-    with started(webhooks=[hook.url]) as courier:
-        courier.offer([OPEN, OTHER])
-        assert told(hook, courier) == [("b", "firing")]
+    with started(webhooks=[hook.url]) as notifier:
+        notifier.offer([OPEN, OTHER])
+        assert told(hook, notifier) == [("b", "firing")]
 
 
 def test_a_restart_neither_repeats_nor_loses(hook):
-    with started(webhooks=[hook.url]) as courier:
-        courier.offer([OPEN])
-        told(hook, courier)
-    courier.offer([OPEN, OTHER])
-    with started(courier.save(), webhooks=[hook.url]) as courier:
-        courier.offer([ENDED, OTHER])
-        assert told(hook, courier) == [("a", "firing"), ("b", "firing"), ("a", "resolved")]
+    with started(webhooks=[hook.url]) as notifier:
+        notifier.offer([OPEN])
+        told(hook, notifier)
+    notifier.offer([OPEN, OTHER])
+    with started(notifier.save(), webhooks=[hook.url]) as notifier:
+        notifier.offer([ENDED, OTHER])
+        assert told(hook, notifier) == [("a", "firing"), ("b", "firing"), ("a", "resolved")]
 
 
 def test_alertmanager_is_reminded_with_the_latest_evidence(hook, monkeypatch):
     monkeypatch.setattr(delivery, "RENEW_SECONDS", 0.02)
-    with started(alertmanagers=[hook.url], dashboard_url="https://nav.example") as courier:
-        courier.offer([OPEN])
-        courier.offer([OPEN.model_copy(update={"summary": "fell further"})])
+    with started(alertmanagers=[hook.url], dashboard_url="https://nav.example") as notifier:
+        notifier.offer([OPEN])
+        notifier.offer([OPEN.model_copy(update={"summary": "fell further"})])
         wait_for(lambda: len(hook.taken) > 1)
     [first], [later], *_ = hook.taken
     assert set(hook.paths) == {"/api/v2/alerts"}

@@ -10,7 +10,7 @@ from navtropy.alerts.watch import Watch
 from navtropy.counts import buckets
 from navtropy.counts.pages import Renumbering
 from navtropy.counts.transitions import UNTIMED
-from navtropy.markov.shifts import g_score
+from navtropy.markov.chain.shifts import g_score
 from navtropy.simulation.clicks import Clicks
 from navtropy.simulation.scenario import MONDAY, Episode, Scenario
 from navtropy.simulation.traffic import traffic

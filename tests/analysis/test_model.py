@@ -14,7 +14,7 @@ from rich.console import Console
 from navtropy.analysis.model import ModelAnalysis
 from navtropy.config.model import ModelSettings
 from navtropy.counts.view import UserCounts
-from navtropy.markov.entropy import entropy
+from navtropy.markov.chain.entropy import entropy
 from navtropy.outputs.metrics.model import families
 from navtropy.outputs.report.model import section
 from tests.support.needs import program

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navtropy.clicks.ordering import Ordering
-from navtropy.counts.shard import CLICK
+from navtropy.sessions.shard import CLICK
 from navtropy.sources.source import Progress
 from navtropy.state.part import Part
 from navtropy.times import SECOND

@@ -7,10 +7,10 @@ import sys
 import numpy as np
 import pytest
 
-from navtropy.clicks.hashing import keyed_hashes
 from navtropy.clicks.memo import Memo
 from navtropy.clicks.users import user_key
-from navtropy.formats.texts import Texts
+from navtropy.native.hashing import keyed_hashes
+from navtropy.native.texts import Texts
 from tests.support.logs import KEY, read, reader, request
 
 PROXIES = ["10.0.0.0/8", "fd00::/8"]

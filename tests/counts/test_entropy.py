@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from navtropy.clicks.batch import OUTSIDE
 from navtropy.counts.running import step
-from navtropy.counts.transitions import FIRST_LINK, FIRST_VIEW, UNTIMED
+from navtropy.counts.transitions import FIRST_LINK, UNTIMED
 from navtropy.times import MINUTE
 from tests.support import oracles
 from tests.support.feeding import click_streams, edges, feed, finish, live_pipeline, profile, totals
@@ -99,7 +99,7 @@ def test_transitions_say_what_is_new_to_their_session():
     records = pipeline.admit(oracles.batch_of(clicks))
     shard = pipeline.shard
     batches = [*shard.count(records, int(records["time"][-1])), *shard.users.end_all_sessions()]
-    transitions, new = np.concatenate(batches), FIRST_LINK | FIRST_VIEW
-    assert transitions["flags"].tolist() == [new, new, FIRST_LINK, 0, new, new, new | UNTIMED]
+    transitions, new = np.concatenate(batches), FIRST_LINK
+    assert transitions["flags"].tolist() == [new, new, new, 0, new, new, new | UNTIMED]
     assert transitions["step"].tolist() == [0, 1, 2, 3, 4, 0, 1]
     assert transitions["time"][4] == records["time"][3] + 30 * MINUTE

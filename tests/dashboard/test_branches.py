@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from navtropy.markov.branches import REST, flow
+from navtropy.markov.chain.branches import REST, flow
 from tests.support.sequences import OUTSIDE, site_counts
 
 SESSIONS = st.lists(st.lists(st.sampled_from("ABCDEF"), min_size=1, max_size=8), min_size=1)

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from navtropy.config.input import InputSettings
 from navtropy.formats.fields import Field
 from navtropy.formats.parser import Parser, Syntaxes
-from navtropy.formats.texts import Texts
 from navtropy.formats.timestamps import NO_TIME, read_times
+from navtropy.native.texts import Texts
 from navtropy.times import HOUR, SECOND, from_datetime
 from tests.support.fuzzing import SEEDS, check_batch, damaged
 from tests.support.logs import START

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from navtropy.formats.texts import Texts
-from navtropy.processor import STRIDE
+from navtropy.native.intrinsics import STRIDE
+from navtropy.native.texts import Texts
 
 
 @pytest.mark.parametrize("stops", [b"?", b"#?", b":/?#"])

@@ -8,9 +8,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from navtropy.analysis.groups import GroupAnalysis
 from navtropy.config.groups import GroupSettings
-from navtropy.markov.entropy import entropy
-from navtropy.markov.matching import match
-from navtropy.markov.views import select
+from navtropy.markov.chain.entropy import entropy
+from navtropy.markov.groups.matching import match
+from navtropy.markov.groups.views import select
 from navtropy.state.part import Part
 from tests.support.planted import plant, site_of, visitor
 from tests.support.sequences import public_sessions, site_counts

@@ -6,8 +6,8 @@ from scipy import sparse
 
 from navtropy.analysis.user_matrix import UserMatrix
 from navtropy.config.groups import GroupSettings
-from navtropy.markov.interest import Interests
-from navtropy.markov.similarity import mean_cosine, unit_rows
+from navtropy.markov.groups.interest import Interests
+from navtropy.markov.groups.similarity import mean_cosine, unit_rows
 from tests.support.planted import plant
 from tests.support.tendency import dense_interest
 

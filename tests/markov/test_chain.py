@@ -10,9 +10,9 @@ from scipy import sparse
 
 from navtropy import Chain
 from navtropy.errors import NavtropyError
-from navtropy.markov.entropy import entropy
-from navtropy.markov.sessions import count_sessions
-from navtropy.markov.solve import DENSE_STATES
+from navtropy.markov.chain.entropy import entropy
+from navtropy.markov.chain.sessions import count_sessions
+from navtropy.markov.chain.solve import DENSE_STATES
 from tests.support.chains import dense_entropy, dense_stationary, random_site
 from tests.support.sequences import M1, M2, count_histories, count_links, draw_sessions
 

@@ -8,7 +8,7 @@ from pytest import approx
 from navtropy import Chain
 from navtropy.analysis.model import ModelAnalysis
 from navtropy.config.model import ModelSettings
-from navtropy.markov.entropy import entropy
+from navtropy.markov.chain.entropy import entropy
 from navtropy.markov.tables import UNKNOWN
 from tests.support.chains import Remembering, random_site
 from tests.support.sequences import M1, draw_sessions, site_counts

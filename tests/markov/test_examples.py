@@ -17,7 +17,7 @@ def test_the_manual():
 
 
 def test_docstrings():
-    names = [found.name for found in pkgutil.iter_modules(markov.__path__, "navtropy.markov.")]
+    names = [found.name for found in pkgutil.walk_packages(markov.__path__, "navtropy.markov.")]
     modules = map(importlib.import_module, [*names, "navtropy.analysis.clone_words"])
     outcomes = [doctest.testmod(module) for module in modules]
     assert sum(outcome.attempted for outcome in outcomes)

@@ -12,9 +12,9 @@ from scipy import sparse
 from navtropy import Chain
 from navtropy.analysis.model import ModelAnalysis
 from navtropy.config.model import ModelSettings
-from navtropy.markov.convergence import departures_needed, settling_departures
-from navtropy.markov.entropy import entropy
-from navtropy.markov.error import misfit, sampling_error
+from navtropy.markov.chain.convergence import departures_needed, settling_departures
+from navtropy.markov.chain.entropy import entropy
+from navtropy.markov.chain.error import misfit, sampling_error
 from navtropy.markov.tables import Counts
 from tests.support.chains import algorithm_1
 from tests.support.sequences import M1, M2, count_links, draw_sessions, public_sessions, site_counts

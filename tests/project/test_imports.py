@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 
 from tests.support.needs import ROOT
@@ -13,11 +14,13 @@ PACKAGE = ROOT / "service" / "navtropy"
 # A module may import from its own package and from the rows above it.
 LAYERS = [
     {"arrays", "errors", "times"},
-    {"config", "processor", "state"},
+    {"config", "native", "state"},
     {"sources", "formats", "simulation"},
     {"clicks"},
     {"markov"},
     {"counts"},
+    {"sessions"},
+    {"detect"},
     {"analysis", "alerts"},
     {"pipeline"},
     {"service"},
@@ -65,9 +68,19 @@ def test_imports_go_one_way():
     assert not against
 
 
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {module: names & IMPORTS.keys() for module, names in IMPORTS.items()}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(IMPORTS)
+
+
+def test_only_the_native_package_imports_numba():
+    users = {module for module, names in IMPORTS.items() if names & {"numba", "llvmlite"}}
+    assert {package(module) for module in users} == {"native"}
+
+
 def test_the_maths_knows_no_configuration_clock_or_file():
     names = set().union(*(IMPORTS[module] for module in IMPORTS if package(module) == "markov"))
-    assert {package(name) for name in ours(names)} <= {"markov", "arrays", "times"}
+    assert {package(name) for name in ours(names)} <= {"markov", "arrays", "native", "times"}
     assert not names & {"io", "os", "pathlib", "socket", "sys", "time", "pydantic"}
 
 

@@ -4,7 +4,7 @@ import sys
 
 FULL_DISK = """
 import resource
-from navtropy.arrays import kernel
+from navtropy.native.kernels import kernel
 
 @kernel
 def successor(number):
@@ -20,3 +20,25 @@ def test_a_kernel_runs_though_it_cannot_be_kept_on_disk(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     output = subprocess.check_output([sys.executable, tmp_path / "script.py"], env=environment)
     assert output == b"2\n"
+
+
+def test_an_edit_reaches_the_compiled_code_of_every_caller(tmp_path):
+    header = "from navtropy.native.kernels import kernel\n"
+    sources = {
+        "__init__": "",
+        "outer": "from loops import inner\n@kernel\ndef total(): return inner.part() + 1",
+        "inner": "from loops.sizes import SIZE\n@kernel\ndef part(): return 10 * SIZE",
+        "sizes": "SIZE = 1",
+    }
+    (tmp_path / "loops").mkdir()
+
+    def total(**edits):
+        for name, source in edits.items():
+            (tmp_path / "loops" / f"{name}.py").write_text(header + source)
+        script = "from loops.outer import total; print(total(), len(total.stats.cache_hits))"
+        return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path).split()
+
+    assert total(**sources) == [b"11", b"0"]
+    assert total() == [b"11", b"1"]
+    assert total(sizes="SIZE = 2") == [b"21", b"0"]
+    assert total(inner=sources["inner"].replace("10", "50")) == [b"101", b"0"]

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Union, get_args, get_origin
 
 from pydantic import HttpUrl, Secret
 
-from navtropy.alerts.delivery import Courier
+from navtropy.alerts.delivery import Notifier
 from navtropy.config.section import Section
 from navtropy.config.settings import Settings
 from navtropy.outputs.metrics.scrape import Scrape
@@ -77,7 +77,7 @@ def metric_families():
     service = SimpleNamespace(
         status=lambda: status,
         analyses=dict,
-        courier=Courier(settings.alerts),
+        notifier=Notifier(settings.alerts),
         share=Share(1, owns_sites=True, connected=True),
     )
     return list(Scrape(service).collect())

@@ -6,9 +6,9 @@ from navtropy.alerts.watch import Watch
 from navtropy.clicks.batch import page_key
 from navtropy.config.alerts import AlertSettings
 from navtropy.config.counts import CountSettings
-from navtropy.counts.links import Links
-from navtropy.counts.pages import Pages
-from navtropy.counts.shard import CLICK, Shard
+from navtropy.counts.links import LinkTable
+from navtropy.counts.pages import PageTable
+from navtropy.sessions.shard import CLICK, Shard
 from navtropy.simulation.traffic import traffic
 
 SITE = "shop.example"
@@ -17,8 +17,8 @@ SITE = "shop.example"
 class Rig:
     def __init__(self, **settings):
         self.settings = AlertSettings(**settings)
-        self.pages = Pages(1_000_000, 2000)
-        self.links = Links(self.pages)
+        self.pages = PageTable(1_000_000, 2000)
+        self.links = LinkTable(self.pages)
         self.shard = Shard(self.pages, CountSettings(), limited=False)
         self.watch = Watch(self.settings, self.pages, self.links)
 

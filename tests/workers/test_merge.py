@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from navtropy.counts.shard import CLICK
+from navtropy.sessions.shard import CLICK
 from navtropy.state.part import Part
 from navtropy.times import NEVER
 from navtropy.workers import parcels

@@ -7,11 +7,11 @@ import pytest
 
 from navtropy.clicks.batch import OTHER, page_key
 from navtropy.config.settings import load_settings
-from navtropy.counts.pages import Pages
-from navtropy.counts.shard import CLICK
+from navtropy.counts.pages import PageTable
 from navtropy.outputs import exports
 from navtropy.pipeline.pipeline import Pipeline
 from navtropy.pipeline.results import CheckpointStatus
+from navtropy.sessions.shard import CLICK
 from navtropy.state.part import Part
 from navtropy.times import DAY, HOUR, SECOND
 from navtropy.workers import parcels
@@ -41,7 +41,7 @@ class Stages:
         self._offset, self._store = 0, {}
 
     def play(self, times, users, names, until):
-        pages, clicks = Pages(10**6, 10**4), np.zeros(len(times), CLICK)
+        pages, clicks = PageTable(10**6, 10**4), np.zeros(len(times), CLICK)
         clicks["time"], clicks["user"], clicks["page"] = times, users, admitted(pages, names)
         for number, shard in enumerate(self.shards):
             own = clicks[partition_of(clicks["user"], len(self.shards)) == number]
@@ -106,7 +106,7 @@ def test_the_sums_of_many_sites_equal_one_pipeline():
 
 
 def test_new_pages_rewrite_only_the_last_block():
-    pages = Pages(10**6, 10)
+    pages = PageTable(10**6, 10)
     saving, names = SavedPages(pages, {}), [("site", f"/{n}") for n in range(9000)]
     admitted(pages, names[:4094])
     before = saving.save()
@@ -115,7 +115,7 @@ def test_new_pages_rewrite_only_the_last_block():
     assert {name for name in before if before[name] is after[name]} == {"0", "1"}
     pages.keep(np.arange(5000, 8000))
     for saved, size in (after, 9002), (saving.save(), 3002):
-        restored = Pages(10**6, 10)
+        restored = PageTable(10**6, 10)
         SavedPages(restored, saved)
         assert len(restored) == size
         assert restored.names[restored.find("site", "/7000")] == "/7000"

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navtropy.arrays import Floats, Ints, Mask, Records, kernel
+from navtropy.arrays import Floats, Ints, Mask, Records, grown
 from navtropy.counts.buckets import Hour
-from navtropy.counts.index import grown
 from navtropy.counts.layout import Graph
-from navtropy.processor import prefetch
+from navtropy.native.intrinsics import prefetch
+from navtropy.native.kernels import kernel
 
 WEEK = 0
 REFERENCES = 7

@@ -39,7 +39,7 @@ class Receiver:
         return xxhash.xxh3_64_hexdigest(self.url.encode())
 
 
-class Courier:
+class Notifier:
     """Each receiver has a thread, so that one that hangs delays no other."""
 
     def __init__(self, settings: AlertSettings) -> None:

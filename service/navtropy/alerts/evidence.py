@@ -11,7 +11,7 @@ from navtropy.alerts.baseline import WEEK, Usual
 from navtropy.alerts.models import Evidence
 from navtropy.arrays import Floats, Ints, Records
 from navtropy.counts.layout import Graph
-from navtropy.markov.shifts import Shares, change_scores, rank_changes
+from navtropy.markov.chain.shifts import Shares, change_scores, rank_changes
 
 SIGNIFICANT = 11.0
 """A score that chance reaches for one link in a thousand."""

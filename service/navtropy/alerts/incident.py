@@ -8,6 +8,7 @@ import numpy as np
 import xxhash
 from pydantic import BaseModel
 
+from navtropy.alerts.detector_state import DetectorState
 from navtropy.alerts.evidence import (
     CLEAR,
     Change,
@@ -19,11 +20,10 @@ from navtropy.alerts.evidence import (
     origin,
 )
 from navtropy.alerts.models import Alert, Kind
-from navtropy.alerts.pulse import MORE
-from navtropy.alerts.tables import Tables
+from navtropy.alerts.site_drift import MORE
 from navtropy.arrays import Ids
-from navtropy.markov.rank import highest
-from navtropy.markov.shifts import log_likelihood_ratio
+from navtropy.markov.chain.rank import highest
+from navtropy.markov.chain.shifts import log_likelihood_ratio
 from navtropy.times import MINUTE, to_datetime
 
 RECOVERED = 8.0
@@ -43,7 +43,7 @@ def alert_id(*identity: object) -> str:
 
 
 def changes_since(
-    start: int, site: int, tables: Tables, least: float, about: list[int]
+    start: int, site: int, tables: DetectorState, least: float, about: list[int]
 ) -> list[Change]:
     """On the pages `about`, and on the busiest others."""
     graph, rows = tables.layout.graph, tables.rows_since(start, site)
@@ -75,7 +75,9 @@ class Incident(BaseModel):
     """For the entropy kind, the bits of surprisal beyond the usual range."""
 
     @classmethod
-    def opened(cls, kind: Kind, site: int, began: int, tables: Tables, **rest: Any) -> "Incident":
+    def opened(
+        cls, kind: Kind, site: int, began: int, tables: DetectorState, **rest: Any
+    ) -> "Incident":
         name, now = tables.layout.site_names[site], tables.minute
         alert = Alert(
             id=alert_id(name, kind, now),
@@ -87,7 +89,7 @@ class Incident(BaseModel):
         )
         return cls(alert=alert, site=site, began=began, started=now, reviewed=now, **rest)
 
-    def explain(self, found: list[Change], tables: Tables, others: set[int]) -> None:
+    def explain(self, found: list[Change], tables: DetectorState, others: set[int]) -> None:
         """Take these changes as evidence, but for those on the pages of `others`."""
         found = [change for change in found if change.source not in others]
         if self.alert.kind == "transition":
@@ -118,7 +120,7 @@ class Incident(BaseModel):
             source, target = pages[[self.lead.source, self.lead.target]].tolist()
             self.lead = replace(self.lead, source=source, target=target)
 
-    def is_over(self, tables: Tables) -> bool:
+    def is_over(self, tables: DetectorState) -> bool:
         """Weigh what has happened since the last review.
 
         An alert ends on evidence of recovery and not on a lack of evidence, or each night's thin
@@ -136,7 +138,7 @@ class Incident(BaseModel):
             self.signless = 0
         return self.signless >= (CALM_MINUTES if self.recovery >= RECOVERED else FORGOTTEN_MINUTES)
 
-    def _link_ratio(self, lead: Change, tables: Tables) -> float:
+    def _link_ratio(self, lead: Change, tables: DetectorState) -> float:
         rows = tables.rows_since(self.reviewed, self.site)
         decisions = Decisions.in_rows(rows, self.site, tables.layout.graph, np.array([lead.source]))
         shares = decisions.shares(link_key(np.array([lead.source]), lead.target))
@@ -146,7 +148,7 @@ class Incident(BaseModel):
         after = lead.after - math.copysign(doubt, gap)
         return log_likelihood_ratio(shares.hits.item(), shares.trials.item(), lead.before, after)
 
-    def _drift_ratio(self, tables: Tables) -> float:
+    def _drift_ratio(self, tables: DetectorState) -> float:
         site, points = tables.sites[self.site], tables.open_hour(0).points
         points = points[(points["site"] == self.site) & (points["minute"] > self.reviewed)]
         scored = points["scored"].sum()
@@ -155,7 +157,7 @@ class Incident(BaseModel):
         drift = 0.7 * self.drift  # Overestimated, as above.
         return float((scored * drift / 2 - excess) * drift / site["dispersion"])
 
-    def _wandering(self, tables: Tables) -> str:
+    def _wandering(self, tables: DetectorState) -> str:
         usual = tables.sites[self.site]["usual_surprisal"][self.way]
         way, now = (
             ("more", usual + self.drift) if self.way == MORE else ("less", usual - self.drift)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from navtropy.alerts.silence import SourceHealth
+from navtropy.alerts.source_monitor import SourceHealth
 from navtropy.times import HOUR, MINUTE
 
 CURRENT = 3 * MINUTE

@@ -10,11 +10,13 @@ import math
 import numpy as np
 
 from navtropy.alerts.baseline import WEEK, Usual, fetch_usual, share_range
-from navtropy.alerts.posts import FIRST_RISE, NO_LINK, ONWARD, SLOTS, STAYING, Posts
-from navtropy.arrays import Ids, Records, kernel
+from navtropy.alerts.watched_pages import FIRST_RISE, NO_LINK, ONWARD, SLOTS, STAYING, WatchedPages
+from navtropy.arrays import Ids, Records
 from navtropy.counts.layout import Graph
 from navtropy.counts.minutes import CHOICES_PER_PAGE, Log
-from navtropy.markov.shifts import g_score
+from navtropy.counts.pages import other_page
+from navtropy.markov.chain.shifts import g_score
+from navtropy.native.kernels import kernel
 
 ALARM = 30.0
 """The score that raises an alert. Chance reaches it once in some ten million tries."""
@@ -40,7 +42,7 @@ def _rise_floor(usual: float, odds: float) -> float:
 
 
 @kernel
-def admit_rises(watched: Posts, usual: Usual, graph: Graph, rows: Records) -> None:
+def admit_rises(watched: WatchedPages, usual: Usual, graph: Graph, rows: Records) -> None:
     """Let links that were chosen often in a minute replace the weakest rise on their page."""
     posts, runs, post_of = watched
     links, pages = usual
@@ -59,7 +61,7 @@ def admit_rises(watched: Posts, usual: Usual, graph: Graph, rows: Records) -> No
             if lead < least:
                 weakest, least = slot, lead
         target = graph.targets[row["link"]]
-        if least < row["choices"] and target != graph.outside[graph.site_of[target]] + 1:
+        if least < row["choices"] and target != other_page(graph.outside[graph.site_of[target]]):
             _, high = share_range(links, pages, np.int64(row["link"]), posts[at]["page"])
             if row["choices"] - _rise_floor(high, RISE_ODDS) * posts[at]["choices"] > max(least, 0):
                 run = runs[at, weakest]
@@ -69,7 +71,7 @@ def admit_rises(watched: Posts, usual: Usual, graph: Graph, rows: Records) -> No
 
 @kernel
 def extend_runs(
-    watched: Posts, visited: Ids, usual: Usual, graph: Graph, log: Log, sites: Records
+    watched: WatchedPages, visited: Ids, usual: Usual, graph: Graph, log: Log, sites: Records
 ) -> None:
     """Add the minute in progress to the runs, and set `alarm` on sites where a page has changed."""
     posts, runs, _ = watched

@@ -13,7 +13,7 @@ from navtropy.arrays import Floats, Records
 from navtropy.clicks.batch import OUTSIDE
 from navtropy.counts.buckets import POINT, Hour, merge_points, overlapping, rows_between
 from navtropy.counts.layout import Layout
-from navtropy.markov.entropy import entropy
+from navtropy.markov.chain.entropy import entropy
 from navtropy.markov.tables import Counts
 from navtropy.times import MINUTE, to_datetime
 

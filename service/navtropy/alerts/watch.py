@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from navtropy.alerts.book import REVIEW_MINUTES, Book
+from navtropy.alerts.detector_state import DetectorState
+from navtropy.alerts.incidents import REVIEW_MINUTES, Incidents
 from navtropy.alerts.liveness import Liveness
-from navtropy.alerts.silence import Sentry, SourceAlerts, SourceHealth
-from navtropy.alerts.tables import Tables
+from navtropy.alerts.source_monitor import SourceAlerts, SourceHealth, SourceMonitor
 from navtropy.alerts.view import WatchView
 from navtropy.arrays import Ids, Records
 from navtropy.config.alerts import AlertSettings
 from navtropy.counts.layout import Layout
-from navtropy.counts.links import Links
-from navtropy.counts.pages import Pages, Renumbering
+from navtropy.counts.links import LinkTable
+from navtropy.counts.pages import PageTable, Renumbering
 from navtropy.counts.transitions import TRANSITION, UNTIMED
 from navtropy.state.part import Part, Parts
 from navtropy.times import MINUTE
@@ -27,17 +27,17 @@ class Watch:
     All is decided as minutes of event time end, so the sizes of batches make no difference.
     """
 
-    def __init__(self, settings: AlertSettings, pages: Pages, links: Links) -> None:
+    def __init__(self, settings: AlertSettings, pages: PageTable, links: LinkTable) -> None:
         self._settings, self._pages, self._links = settings, pages, links
-        self._tables = Tables(settings, Layout.of(pages, links))
-        self._book = Book(settings)
-        self._sentry = Sentry(settings)
+        self._tables = DetectorState(settings, Layout.of(pages, links))
+        self._incidents = Incidents(settings)
+        self._source_monitor = SourceMonitor(settings)
         self._liveness = Liveness()
 
     @property
     def revision(self) -> int:
         """Changes whenever an alert starts, goes live or ends."""
-        return self._book.revision + self._sentry.revision
+        return self._incidents.revision + self._source_monitor.revision
 
     def add(self, transitions: Records, link_ids: Ids) -> None:
         self._tables.fit(Layout.of(self._pages, self._links))
@@ -50,26 +50,26 @@ class Watch:
 
     def sources(self, now: int, health: Mapping[str, SourceHealth]) -> None:
         """Report on every source, every second or so. `now` is the wall clock."""
-        explained = any(incident.alert.kind == "silence" for incident in self._book.open)
-        self._sentry.check(now, health, explained)
+        explained = any(incident.alert.kind == "silence" for incident in self._incidents.open)
+        self._source_monitor.check(now, health, explained)
         if self._liveness.check(now - self._tables.minute * MINUTE, health):
-            self._book.go_live()
+            self._incidents.go_live()
 
     def renumber(self, renumbering: Renumbering) -> None:
         """Call once the pages and links have their new numbers."""
         old, new = self._tables.layout, Layout.of(self._pages, self._links)
         names = old.site_names[: len(old.graph.outside)]
         sites = np.array([self._pages.sites.get(name, -1) for name in names], np.int32)
-        self._book.renumber(sites, renumbering.pages, self._tables)
+        self._incidents.renumber(sites, renumbering.pages, self._tables)
         self._tables = self._tables.renumbered(new, sites, renumbering.links)
 
     def view(self) -> WatchView:
-        tables, sources = self._tables, self._sentry.alerts
+        tables, sources = self._tables, self._source_monitor.alerts
         sites = len(tables.layout.graph.outside)
         alerts = (
-            *(incident.alert for incident in self._book.ended),
+            *(incident.alert for incident in self._incidents.ended),
             *sources.ended,
-            *(incident.alert for incident in self._book.open),
+            *(incident.alert for incident in self._incidents.open),
             *sources.open.values(),
         )
         return WatchView(
@@ -79,23 +79,23 @@ class Watch:
             hours=tables.hours(),
             sites=tables.sites[:sites].copy(),
             entropies=tables.recent.entropies()[:sites],
-            sources=self._sentry.names,
+            sources=self._source_monitor.names,
             alerts=alerts,
         )
 
     def save(self) -> Parts:
-        sources = Part(meta=self._sentry.alerts.model_dump(mode="json"))
-        return self._tables.save() | self._book.save() | {"sources": sources}
+        sources = Part(meta=self._source_monitor.alerts.model_dump(mode="json"))
+        return self._tables.save() | self._incidents.save() | {"sources": sources}
 
     def restore(self, parts: Parts) -> None:
         """Call once the pages and links are restored."""
-        self._tables = Tables(self._settings, Layout.of(self._pages, self._links))
+        self._tables = DetectorState(self._settings, Layout.of(self._pages, self._links))
         self._tables.restore(parts)
-        self._book.restore(parts)
-        self._sentry.alerts = SourceAlerts.model_validate(parts["sources"].meta)
+        self._incidents.restore(parts)
+        self._source_monitor.alerts = SourceAlerts.model_validate(parts["sources"].meta)
 
     def _run(self, transitions: Records, links: Ids, until: int) -> None:
-        tables, book = self._tables, self._book
+        tables, book = self._tables, self._incidents
         at, paused = 0, True
         while paused:
             if tables.empty:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -12,25 +12,22 @@ from navtropy.analysis import results
 from navtropy.arrays import Floats
 from navtropy.config.model import ModelSettings
 from navtropy.errors import NavtropyError
-from navtropy.markov import trails as search
-from navtropy.markov.cloning import Clones
-from navtropy.markov.convergence import settling_departures
-from navtropy.markov.entropy import page_entropies
-from navtropy.markov.flow import departures, probabilities, ratio
-from navtropy.markov.fundamental import MAX_PAGES, Fundamental
-from navtropy.markov.goals import reach
-from navtropy.markov.prediction import predict
-from navtropy.markov.rank import highest
-from navtropy.markov.reduction import reduced_entropy, reduced_matrix
+from navtropy.markov.chain import trails as search
+from navtropy.markov.chain.convergence import settling_departures
+from navtropy.markov.chain.entropy import page_entropies
+from navtropy.markov.chain.flow import departures, probabilities, ratio
+from navtropy.markov.chain.fundamental import MAX_PAGES, Fundamental
+from navtropy.markov.chain.goals import reach
+from navtropy.markov.chain.rank import highest
+from navtropy.markov.chain.reduction import reduced_entropy, reduced_matrix
+from navtropy.markov.cloning.clones import Clones
+from navtropy.markov.cloning.prediction import predict
 from navtropy.markov.tables import OUTSIDE_STATE, Counts
-
-if TYPE_CHECKING:
-    from navtropy.analysis.observed import ObservedChain
 
 TRAIL_LENGTH = 5
 MAX_TRAIL_LENGTH = 20
 
-Pages = TypeVar("Pages", bound=Iterable[Hashable])
+PageList = TypeVar("PageList", bound=Iterable[Hashable])
 PageOrder = Literal["rank", "entropy_share"]
 
 
@@ -38,15 +35,15 @@ class UnknownPageError(NavtropyError):
     pass
 
 
-def listed(pages: Pages) -> Pages:
+def listed(pages: PageList) -> PageList:
     """Text would pass for a list of one-letter pages."""
     if isinstance(pages, str):
         raise NavtropyError(f"expected a list of pages, not the text {pages[:80]!r}")
     return pages
 
 
-class Chain:
-    """Build one with `from_sessions` or `from_matrix`. It never changes, and computes on demand."""
+class NamedChain:
+    """It never changes, and computes each answer when it is first asked for."""
 
     def __init__(
         self, names: list[str], links: Counts, visits: Floats, settings: ModelSettings
@@ -54,25 +51,6 @@ class Chain:
         """`visits` is in proportion to the stationary distribution, or all 0 if there is none."""
         self.names, self.links, self.settings = names, links, settings
         self._visits = visits
-
-    @staticmethod
-    def from_sessions(sessions: Iterable[Iterable[Hashable]], **settings: Any) -> "ObservedChain":
-        """Learn from sessions, each a list of pages. The keywords are the `[model]` settings."""
-        from navtropy.analysis.notebook import from_sessions
-
-        return from_sessions(sessions, ModelSettings(**settings))
-
-    @staticmethod
-    def from_matrix(
-        matrix: Any,
-        pages: Sequence[Hashable] | None = None,
-        home: Hashable | None = None,
-        **settings: Any,
-    ) -> "Chain":
-        """Take a dense or sparse transition matrix. Sessions begin and end at `home`, if given."""
-        from navtropy.analysis.notebook import from_matrix
-
-        return from_matrix(matrix, pages, home, ModelSettings(**settings))
 
     def __repr__(self) -> str:
         return f"<Chain of {len(self.names) - 1} pages, entropy {self.entropy}>"

@@ -3,11 +3,11 @@
 from pydantic import BaseModel, ConfigDict
 
 
-class Result(BaseModel):
+class GroupResult(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
-class MarkerPage(Result):
+class MarkerPage(GroupResult):
     """A page that sets a group apart."""
 
     page: str
@@ -17,7 +17,7 @@ class MarkerPage(Result):
     """The same share among all other users."""
 
 
-class UserGroup(Result):
+class UserGroup(GroupResult):
     id: int
     size: int
     """Users; scaled up from the sample where the service keeps one."""
@@ -27,7 +27,7 @@ class UserGroup(Result):
     pages: list[MarkerPage]
 
 
-class PageGroup(Result):
+class PageGroup(GroupResult):
     id: int
     size: int
     """Pages."""
@@ -37,18 +37,18 @@ class PageGroup(Result):
     """The most viewed."""
 
 
-class GroupSummary(Result):
+class GroupSummary(GroupResult):
     user_groups: list[UserGroup]
     """Largest first. Empty when the site has no clear groups."""
     page_groups: list[PageGroup]
 
 
-class ScoredPage(Result):
+class ScoredPage(GroupResult):
     page: str
     score: float
 
 
-class GroupTrail(Result):
+class GroupTrail(GroupResult):
     pages: list[str]
     probability: float
 
@@ -60,7 +60,7 @@ class UserGroupDetail(UserGroup):
     trails: list[GroupTrail]
 
 
-class Groups(Result):
+class Groups(GroupResult):
     user_groups: list[UserGroupDetail]
     page_groups: list[PageGroup]
     ungrouped: int
@@ -70,21 +70,21 @@ class Groups(Result):
     mean_page_cosine: float | None
 
 
-class RelatedPages(Result):
+class RelatedPages(GroupResult):
     page: str
     group: int | None
     related: list[ScoredPage]
     """Scored by the cosine between the two pages' rows of the URL × user matrix."""
 
 
-class SimilarUser(Result):
+class SimilarUser(GroupResult):
     key: str
     """An opaque hash, in hexadecimal."""
     similarity: float
     group: int | None
 
 
-class UserGroups(Result):
+class UserGroups(GroupResult):
     group: int | None
     interests: list[ScoredPage]
     """The largest entries of the user's exact interest vector."""

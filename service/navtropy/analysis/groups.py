@@ -11,14 +11,14 @@ from navtropy.analysis.user_matrix import UserMatrix
 from navtropy.arrays import Floats, Ints
 from navtropy.config.groups import GroupSettings
 from navtropy.counts.view import SiteCounts, UserCounts
-from navtropy.markov.entropy import entropy
-from navtropy.markov.matching import Signature, match
-from navtropy.markov.neighbours import Neighbours
-from navtropy.markov.rank import highest, rank
-from navtropy.markov.sections import frequented
+from navtropy.markov.chain.entropy import entropy
+from navtropy.markov.chain.rank import highest, rank
+from navtropy.markov.chain.trails import likeliest_trails
+from navtropy.markov.groups.matching import Signature, match
+from navtropy.markov.groups.neighbours import Neighbours
+from navtropy.markov.groups.sections import frequented
+from navtropy.markov.groups.views import pooled, select, view_counts
 from navtropy.markov.tables import Counts
-from navtropy.markov.trails import likeliest_trails
-from navtropy.markov.views import pooled, select, view_counts
 from navtropy.state.part import Part
 
 _SUMMARY_PAGES = 3

@@ -10,7 +10,7 @@ from navtropy.analysis.observed import ObservedChain
 from navtropy.analysis.results import ModelSummary, UserModel
 from navtropy.config.model import ModelSettings
 from navtropy.counts.view import SiteCounts, UserCounts
-from navtropy.markov.entropy import typical_log2_probability
+from navtropy.markov.chain.entropy import typical_log2_probability
 from navtropy.markov.tables import OUTSIDE_STATE, Counts
 
 GOAL_PAGES = 1000

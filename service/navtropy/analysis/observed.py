@@ -7,22 +7,22 @@ import numpy as np
 from scipy import sparse
 
 from navtropy.analysis import results
-from navtropy.analysis.chain import Chain
+from navtropy.analysis.chain import NamedChain
 from navtropy.analysis.clone_words import describe
 from navtropy.arrays import Floats
 from navtropy.config.model import ModelSettings
-from navtropy.markov.automaton import Automaton
-from navtropy.markov.cloning import Clones, Cloning, clone
-from navtropy.markov.convergence import coverage, departures_needed, settling_departures
-from navtropy.markov.error import Misfit, misfit, sampling_error
-from navtropy.markov.flow import departures, probabilities, with_sessions_ended
-from navtropy.markov.interval import entropy_interval
-from navtropy.markov.prediction import Contrast, contrasts
-from navtropy.markov.rank import rank
+from navtropy.markov.chain.convergence import coverage, departures_needed, settling_departures
+from navtropy.markov.chain.error import Misfit, misfit, sampling_error
+from navtropy.markov.chain.flow import departures, probabilities, with_sessions_ended
+from navtropy.markov.chain.interval import entropy_interval
+from navtropy.markov.chain.rank import rank
+from navtropy.markov.cloning.automaton import Automaton
+from navtropy.markov.cloning.clones import Clones, Cloning, clone
+from navtropy.markov.cloning.prediction import Contrast, contrasts
 from navtropy.markov.tables import OUTSIDE_STATE, UNKNOWN, Counts, Histories
 
 
-class ObservedChain(Chain):
+class ObservedChain(NamedChain):
     """Entropy, convergence and prediction use the counts as they stand. Whatever needs a whole
     chain, such as rank, trails and goals, treats open sessions as having ended.
     """
@@ -63,7 +63,7 @@ class ObservedChain(Chain):
             error=error.limit if error else None,
         )
 
-    def misfit(self, truth: Chain) -> Misfit | None:
+    def misfit(self, truth: NamedChain) -> Misfit | None:
         """Equation 18 and the chi-squared test of these counts against a chain's matrix."""
         states = np.array([OUTSIDE_STATE, *map(truth.state, self.names[1:])])
         links = self.links.tocoo()

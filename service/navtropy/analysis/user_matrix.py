@@ -11,15 +11,15 @@ from navtropy.arrays import Floats, Ints, Mask
 from navtropy.clicks.batch import OTHER
 from navtropy.config.groups import GroupSettings
 from navtropy.counts.view import SiteCounts
-from navtropy.markov.clusters import find_groups
-from navtropy.markov.interest import Interests
-from navtropy.markov.matching import Signature
-from navtropy.markov.profiles import profiles
-from navtropy.markov.sections import find_sections
-from navtropy.markov.similarity import membership
+from navtropy.markov.groups.clusters import find_groups
+from navtropy.markov.groups.interest import Interests
+from navtropy.markov.groups.matching import Signature
+from navtropy.markov.groups.profiles import profiles
+from navtropy.markov.groups.sections import find_sections
+from navtropy.markov.groups.similarity import membership
+from navtropy.markov.groups.threshold import threshold_groups
+from navtropy.markov.groups.views import link_graph, select, view_counts
 from navtropy.markov.tables import OUTSIDE_STATE
-from navtropy.markov.threshold import threshold_groups
-from navtropy.markov.views import link_graph, select, view_counts
 
 SMALLEST_GROUP = 10
 _SAMPLE_VIEWS = 300_000

@@ -7,7 +7,7 @@ from ipaddress import ip_address, ip_network
 import numpy as np
 
 from navtropy.clicks.memo import Verdicts
-from navtropy.formats.texts import COLON, Texts
+from navtropy.native.texts import COLON, Texts
 
 _MAPPED = bytes(10) + b"\xff\xff"
 _MAX_HOPS = 32

@@ -9,7 +9,7 @@ import numpy as np
 from navtropy.arrays import Records
 from navtropy.clicks.drops import MEANINGS, Drop
 from navtropy.clicks.urls import printable
-from navtropy.formats.texts import Texts
+from navtropy.native.texts import Texts
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import orjson
 
 from navtropy.clicks.advice import outline
 from navtropy.clicks.drops import MEANINGS, Drop
-from navtropy.clicks.reader import Reading
+from navtropy.clicks.reader import ExaminedBatch
 from navtropy.clicks.urls import printable
 from navtropy.config.input import InputSettings
 from navtropy.formats.fields import Field
@@ -43,7 +43,7 @@ def not_lines(start: bytes) -> str | None:
     return next((cause for form, cause in _BY_START.items() if re.match(form, start[:4096])), None)
 
 
-def ambiguity(reading: Reading, settings: InputSettings) -> str | None:
+def ambiguity(reading: ExaminedBatch, settings: InputSettings) -> str | None:
     """A spreadsheet's day numbers, and dates without dashes, would pass for seconds of 1970."""
     times = reading.records[Field.TIME][reading.rows[:20]].tolist()
     if times and not settings.time_format and all(map(_BARE_DATE.fullmatch, times)):
@@ -59,7 +59,7 @@ def ambiguity(reading: Reading, settings: InputSettings) -> str | None:
     return None
 
 
-def unreadable(reading: Reading, settings: InputSettings) -> str:
+def unreadable(reading: ExaminedBatch, settings: InputSettings) -> str:
     """Why none of these records could be used, judged by the commonest drop."""
     records = reading.records
     drop = Drop(int(np.bincount(reading.drops)[1:].argmax()) + 1)

@@ -9,7 +9,7 @@ from pathlib import Path
 from navtropy.clicks import diagnosis
 from navtropy.clicks.batch import ClickBatch
 from navtropy.clicks.drops import FAULTS
-from navtropy.clicks.reader import ClickReader, Reading
+from navtropy.clicks.reader import ClickReader, ExaminedBatch
 from navtropy.config.input import InputSettings
 from navtropy.errors import NavtropyError
 from navtropy.formats.fields import Vocabulary
@@ -48,7 +48,7 @@ def display_name(path: Path | str) -> str:
 
 def readings(
     path: Path | str, reader: ClickReader, progress: Callable[[int], None] = lambda size: None
-) -> Iterator[Reading]:
+) -> Iterator[ExaminedBatch]:
     """Raises if the file is ambiguous, or has records and none that is understood."""
     understood, cause, unread = False, None, Counter[str]()
     for number, chunk in enumerate(_chunks(path, reader, progress)):

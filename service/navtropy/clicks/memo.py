@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from navtropy.arrays import Ids, Ints, Keys, Records, kernel
-from navtropy.clicks.hashing import keyed_hashes
-from navtropy.formats.texts import Texts, wide
-from navtropy.processor import prefetch
+from navtropy.arrays import Ids, Ints, Keys, Records
+from navtropy.native.hashing import keyed_hashes
+from navtropy.native.intrinsics import prefetch
+from navtropy.native.kernels import kernel
+from navtropy.native.texts import Texts, wide
 
 SECRET = secrets.token_bytes(16)
 """The key of hashes that never leave this process."""

@@ -9,12 +9,12 @@ import numpy as np
 from navtropy.arrays import Ids, Ints, Keys, Mask, Records
 from navtropy.clicks.batch import PageName, page_key
 from navtropy.clicks.drops import Drop
-from navtropy.clicks.hashing import keyed_hashes
 from navtropy.clicks.memo import SECRET, Memo, Verdicts
 from navtropy.clicks.sites import SiteColumn
 from navtropy.clicks.urls import PageRules
 from navtropy.config.input import InputSettings
-from navtropy.formats.texts import Texts
+from navtropy.native.hashing import keyed_hashes
+from navtropy.native.texts import Texts
 
 
 @dataclass
@@ -55,7 +55,7 @@ class PageColumn:
         return PageColumn(places, self.keys[used], self.names[used])
 
 
-class Pages:
+class PageNamer:
     def __init__(self, settings: InputSettings) -> None:
         self._rules = PageRules(settings)
         self._memo = Memo(np.uint64, object, np.uint8, entries=1 << 20, text=1 << 26)

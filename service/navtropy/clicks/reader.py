@@ -13,18 +13,18 @@ from navtropy.arrays import Ints, Records
 from navtropy.clicks.advice import Examples, UserWatch
 from navtropy.clicks.batch import ClickBatch
 from navtropy.clicks.drops import FAULTS, Drop
-from navtropy.clicks.hashing import keyed_hashes
-from navtropy.clicks.pages import Pages
-from navtropy.clicks.sites import Sites
-from navtropy.clicks.users import Users
-from navtropy.clicks.views import Views, are_requests
+from navtropy.clicks.pages import PageNamer
+from navtropy.clicks.sites import SiteNamer
+from navtropy.clicks.users import UserFinder
+from navtropy.clicks.views import ViewFilter, are_requests
 from navtropy.config.input import InputSettings
 from navtropy.formats import parser
 from navtropy.formats.fields import Field
 from navtropy.formats.spans import Kind
 from navtropy.formats.tables import Header
-from navtropy.formats.texts import Texts
 from navtropy.formats.timestamps import NO_TIME
+from navtropy.native.hashing import keyed_hashes
+from navtropy.native.texts import Texts
 from navtropy.times import DAY, SECOND
 
 FURTHEST_AHEAD = 1826 * DAY
@@ -39,8 +39,8 @@ class _Shared:
         # touched, it gives a batch's memory back each time and short lines read a fifth slower.
         np.empty(_BATCH_MEMORY // 2, np.uint8)
         self.syntaxes = parser.Syntaxes(settings)
-        self.views, self.sites = Views(settings), Sites(settings)
-        self.pages, self.users = Pages(settings), Users(settings)
+        self.views, self.sites = ViewFilter(settings), SiteNamer(settings)
+        self.pages, self.users = PageNamer(settings), UserFinder(settings)
 
 
 @lru_cache(maxsize=2)
@@ -49,11 +49,11 @@ def _shared(settings: str) -> _Shared:
 
 
 @dataclass
-class Reading:
+class ExaminedBatch:
     """A batch, with the workings that `navtropy check` shows."""
 
     batch: ClickBatch
-    records: parser.Records
+    records: parser.ParsedLines
     drops: Records
     """A `Drop` for each record."""
     rows: Ints
@@ -93,11 +93,11 @@ class ClickReader:
         self.log_faults(reading)
         return reading.batch
 
-    def log_faults(self, reading: Reading) -> None:
+    def log_faults(self, reading: ExaminedBatch) -> None:
         for reason in reading.batch.dropped.keys() & FAULTS:
             self._examples.note(Drop[reason.upper()], reading.drops, reading.records.spans.lines)
 
-    def examine(self, data: bytes) -> Reading:
+    def examine(self, data: bytes) -> ExaminedBatch:
         shared, records = self._shared, self.parser.parse(data)
         requests = are_requests(records)
         drops = _first(
@@ -135,7 +135,7 @@ class ClickReader:
             distinct, firsts = np.unique(users, return_index=True)
             names = map(bytes.decode, ids[firsts].tolist())
             batch.user_ids = dict(zip(distinct.tolist(), names, strict=True))
-        return Reading(batch, records, drops, rows, ids)
+        return ExaminedBatch(batch, records, drops, rows, ids)
 
 
 def _first(*verdicts: Records) -> Records:

@@ -9,14 +9,14 @@ import numpy as np
 from navtropy.arrays import Ids, Ints, Keys, Mask, Records
 from navtropy.clicks.addresses import is_remote_address
 from navtropy.clicks.batch import DEFAULT_SITE
-from navtropy.clicks.hashing import keyed_hashes
 from navtropy.clicks.memo import SECRET, Memo, Verdicts
 from navtropy.clicks.urls import printable, unreserved
 from navtropy.config.input import InputSettings
 from navtropy.formats import parser
 from navtropy.formats.fields import Field
 from navtropy.formats.spans import Kind
-from navtropy.formats.texts import COLON, SLASH, Texts
+from navtropy.native.hashing import keyed_hashes
+from navtropy.native.texts import COLON, SLASH, Texts
 
 MAX_SITE = 253
 
@@ -42,14 +42,14 @@ class SiteColumn:
         return keyed_hashes(key, names).take(self.places)
 
 
-class Sites:
+class SiteNamer:
     def __init__(self, settings: InputSettings) -> None:
         self._aliases = {host.lower(): site for host, site in settings.hosts.items()}
         self._named, self._hosts = Memo(object), Memo(object)
         self._may_be_visitors = Verdicts(self._may_be_visitor)
 
     def find(
-        self, records: parser.Records, rows: Ints, requests: Mask, configured: str | None
+        self, records: parser.ParsedLines, rows: Ints, requests: Mask, configured: str | None
     ) -> SiteColumn:
         places = np.zeros(len(rows), np.int32)
         names = np.array([_of_name((configured or DEFAULT_SITE).encode())], object)
@@ -85,7 +85,7 @@ def _of_name(text: bytes) -> str:
     return unreserved(printable(text).strip()) if len(text) <= MAX_SITE else ""
 
 
-def _hosts(records: parser.Records, rows: Ints, requests: Mask) -> Texts:
+def _hosts(records: parser.ParsedLines, rows: Ints, requests: Mask) -> Texts:
     """A URL's own host counts in an export or at a load balancer, but not as a client sent it."""
     hosts, kinds = records[Field.HOST][rows], records.spans.kinds[rows]
     trusted = (kinds == Kind.LOAD_BALANCER.value) | ((kinds != Kind.EVENT.value) & ~requests)

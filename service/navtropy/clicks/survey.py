@@ -8,7 +8,7 @@ import numpy as np
 
 from navtropy.clicks.batch import PageName
 from navtropy.clicks.drops import FAULTS, Drop
-from navtropy.clicks.reader import Reading
+from navtropy.clicks.reader import ExaminedBatch
 from navtropy.clicks.urls import printable
 from navtropy.formats.fields import Field
 from navtropy.formats.spans import Kind
@@ -39,7 +39,7 @@ _JSON_MARKS = {
 
 
 @dataclass
-class Survey:
+class FileSurvey:
     clicks: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
     formats: Counter[str] = field(default_factory=Counter)
@@ -53,7 +53,7 @@ class Survey:
     samples: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """By reason: whole lines that are faulty, and the deciding field of the others."""
 
-    def add(self, reading: Reading, header: Header | None) -> None:
+    def add(self, reading: ExaminedBatch, header: Header | None) -> None:
         batch = reading.batch
         self.clicks += len(batch.times)
         self.dropped += batch.dropped
@@ -93,7 +93,7 @@ class Survey:
             )
         return rules
 
-    def _add_formats(self, reading: Reading, header: Header | None) -> None:
+    def _add_formats(self, reading: ExaminedBatch, header: Header | None) -> None:
         spans = reading.records.spans
         kinds = spans.kinds * reading.records.counted
         for kind in map(Kind, np.unique(kinds[kinds > 0]).tolist()):
@@ -106,7 +106,7 @@ class Survey:
                 name = next(marked, _FORMATS[Kind.JSON]) if kind == Kind.JSON else _FORMATS[kind]
             self.formats[name] += len(rows)
 
-    def _add_samples(self, reading: Reading) -> None:
+    def _add_samples(self, reading: ExaminedBatch) -> None:
         records = reading.records
         deciding = {
             Drop.METHOD: Field.METHOD, Drop.STATUS: Field.STATUS,
@@ -123,7 +123,7 @@ class Survey:
                 distinct = dict.fromkeys([*self.samples[drop.reason], *found])
                 self.samples[drop.reason] = list(distinct)[:SAMPLES]
 
-    def _show_fields(self, reading: Reading) -> None:
+    def _show_fields(self, reading: ExaminedBatch) -> None:
         records, batch = reading.records, reading.batch
         row = reading.rows[:1] if len(reading.rows) else np.flatnonzero(records.times >= 0)[:1]
         if len(row):

@@ -6,12 +6,12 @@ import numpy as np
 
 from navtropy.arrays import Ints, Mask
 from navtropy.clicks.addresses import Clients
-from navtropy.clicks.hashing import keyed_hashes
 from navtropy.clicks.sites import SiteColumn
 from navtropy.config.input import InputSettings
 from navtropy.formats.fields import Field
-from navtropy.formats.parser import Records
-from navtropy.formats.texts import DOT, Texts
+from navtropy.formats.parser import ParsedLines
+from navtropy.native.hashing import keyed_hashes
+from navtropy.native.texts import DOT, Texts
 
 _WHOLE_NUMBER = re.compile(rb"(\d+)\.0")
 _SPOILED = re.compile(rb"\d\.\d+E\+\d\d|#N/A|#[A-Z/0]+[!?]")
@@ -24,12 +24,12 @@ def user_key(key: bytes, site: str, user_id: str) -> int:
     return int(keyed_hashes(key, ids, sites.hashes(key))[0])
 
 
-class Users:
+class UserFinder:
     def __init__(self, settings: InputSettings) -> None:
         self._cookie = settings.user_cookie
         self._clients = Clients(settings.trusted_proxies)
 
-    def find(self, records: Records, rows: Ints, requests: Mask) -> tuple[Texts, Texts]:
+    def find(self, records: ParsedLines, rows: Ints, requests: Mask) -> tuple[Texts, Texts]:
         """Each row's id as valid UTF-8, and the addresses of the users who are known by theirs."""
         ids = records[Field.USER][rows]
         addressed = np.zeros(len(rows), np.bool_)

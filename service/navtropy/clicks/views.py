@@ -14,12 +14,12 @@ _SHOWN = (b"200", b"304", b"")
 _PREFETCH = re.compile(rb"(?i)prefetch|prerender|preview|^1$")
 
 
-def are_requests(records: parser.Records) -> Mask:
+def are_requests(records: parser.ParsedLines) -> Mask:
     """Which come from an access log, where most are not page views. The rest are events."""
     return records[Field.METHOD].present | records[Field.STATUS].present
 
 
-class Views:
+class ViewFilter:
     def __init__(self, settings: InputSettings) -> None:
         self._keep_bots = settings.keep_bots
         self._more_bots = [re.compile(pattern) for pattern in settings.ignore_agents]
@@ -39,7 +39,7 @@ class Views:
         ignored = any(pattern.search(agent) for pattern in self._more_bots)
         return Drop.BOT if ignored or (not self._keep_bots and is_bot(agent)) else Drop.NONE
 
-    def verdicts(self, records: parser.Records, requests: Mask) -> list[Records]:
+    def verdicts(self, records: parser.ParsedLines, requests: Mask) -> list[Records]:
         """Columns of drops, in the order in which they apply."""
         judges = (
             (Field.METHOD, self.by_method, requests),

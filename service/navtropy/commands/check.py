@@ -8,7 +8,7 @@ import typer
 from rich.console import Console
 
 from navtropy.clicks.files import file_reader, is_parquet, readings
-from navtropy.clicks.survey import Survey
+from navtropy.clicks.survey import FileSurvey
 from navtropy.commands.options import ConfigOption
 from navtropy.config.settings import load_settings
 from navtropy.errors import NavtropyError
@@ -23,7 +23,7 @@ def check(
 ) -> None:
     """Show how a file is read: its format, fields, drops by reason and top pages."""
     reader = file_reader(path, load_settings(config).input, secrets.token_bytes(16))
-    name, survey = reader.name, Survey()
+    name, survey = reader.name, FileSurvey()
     for reading in readings(path, reader):
         survey.add(reading, reader.parser.header)
     if not survey.clicks and not survey.dropped:

@@ -13,27 +13,29 @@ from navtropy.commands.reading import read_history
 _CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if code != ord("\n")}
 
 
-class Table(StrEnum):
+class Export(StrEnum):
     EDGES = "edges"
     PAGES = "pages"
     USERS = "users"
 
 
 def export(
-    table: Annotated[Table, Argument(help="The table to print.")],
+    table: Annotated[Export, Argument(help="The table to print.")],
     files: FilesArgument,
     config: ConfigOption = None,
 ) -> None:
     """Print the transition counts, pages or users of files as CSV."""
     from navtropy.outputs import exports
 
-    history = read_history(files, config, quick=table is Table.EDGES, keep_ids=table is Table.USERS)
+    history = read_history(
+        files, config, quick=table is Export.EDGES, keep_ids=table is Export.USERS
+    )
     match table:
-        case Table.EDGES:
+        case Export.EDGES:
             rows = exports.edges(history.links(), history.status().totals.sites)
-        case Table.PAGES:
+        case Export.PAGES:
             rows = exports.pages(history)
-        case Table.USERS:
+        case Export.USERS:
             rows = exports.users(history)
     for text in exports.as_csv(rows):
         sys.stdout.buffer.write(

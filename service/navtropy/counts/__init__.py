@@ -1,1 +1,1 @@
-"""The mutable tables: each is a fold over the stream of transitions."""
+"""The tables of each site: pages, links, histories and time buckets."""

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from navtropy.arrays import Ids, Records, allocating_kernel, joined
+from navtropy.arrays import Ids, Records, joined
+from navtropy.native.kernels import allocating_kernel
 from navtropy.state.part import Part, Parts
 
 ROW = np.dtype(

@@ -6,10 +6,11 @@ counts true, and from then on only a sample of the sessions is counted, which bi
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Keys, Records, allocating_kernel, kernel
-from navtropy.counts.index import Index, grown, mix
+from navtropy.arrays import Ids, Ints, Keys, Records, grown
 from navtropy.markov.tables import UNKNOWN
-from navtropy.processor import prefetch
+from navtropy.native.index import Index, mix
+from navtropy.native.intrinsics import prefetch
+from navtropy.native.kernels import allocating_kernel, kernel
 from navtropy.state.part import Part
 from navtropy.times import DAY
 

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from navtropy.arrays import Ids, Records
-from navtropy.counts.links import Links
-from navtropy.counts.pages import Pages
+from navtropy.counts.links import LinkTable
+from navtropy.counts.pages import PageTable
 
 
 class Graph(NamedTuple):
@@ -29,7 +29,7 @@ class Layout:
     site_names: Sequence[str]
 
     @classmethod
-    def of(cls, pages: Pages, links: Links) -> Self:
+    def of(cls, pages: PageTable, links: LinkTable) -> Self:
         sites = len(pages.site_names)
         graph = Graph(
             _strided(links.sources),

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Keys, Records, allocating_kernel, kernel
-from navtropy.counts.index import Index, grown
-from navtropy.counts.pages import Pages
+from navtropy.arrays import Ids, Ints, Keys, Records, grown
+from navtropy.counts.pages import PageTable
 from navtropy.counts.running import step
-from navtropy.processor import prefetch
+from navtropy.native.index import Index
+from navtropy.native.intrinsics import prefetch
+from navtropy.native.kernels import allocating_kernel, kernel
 from navtropy.state.part import Part
 
 SITE_TOTALS = np.dtype(
@@ -25,10 +26,10 @@ def link_keys(sources: Ids, targets: Ids) -> Keys:
     return ((sources.astype(np.int64) << 32) | targets).astype(np.uint64)
 
 
-class Links:
+class LinkTable:
     """Links are numbered in order of first use. `sources` and `targets` are safe to hold on to."""
 
-    def __init__(self, pages: Pages) -> None:
+    def __init__(self, pages: PageTable) -> None:
         self._pages = pages
         self._index = Index()
         self._counts: Ints = np.zeros(0, np.int64)

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navtropy.arrays import Ids, Records, allocating_kernel
+from navtropy.arrays import Ids, Records
 from navtropy.counts.transitions import FIRST_LINK, MAX_ORDER, UNTIMED
-from navtropy.processor import prefetch
+from navtropy.native.intrinsics import prefetch
+from navtropy.native.kernels import allocating_kernel
 from navtropy.times import MINUTE
 
 CHOICE_STEPS = 40

@@ -2,13 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Keys
+from navtropy.arrays import Ids, Ints, Keys, grown
 from navtropy.clicks.batch import OTHER, OUTSIDE, PageName, page_key
-from navtropy.counts.index import ABSENT, Index, grown
+from navtropy.native.index import ABSENT, Index
+from navtropy.native.kernels import callable_from_kernels
 from navtropy.state.part import Part
+
+Number = TypeVar("Number", int, Ids)
+
+
+@callable_from_kernels
+def other_page(outside: Number) -> Number:
+    """The number of a site's `(other)`, from that of its `(outside)`."""
+    return outside + 1
 
 
 @dataclass(frozen=True)
@@ -20,7 +30,7 @@ class Renumbering:
     links: Ids
 
 
-class Pages:
+class PageTable:
     """Pages are numbered across all sites, so that one pass over a batch serves every site.
 
     The lists and arrays only grow, and `keep` replaces them, so a reader on another thread may
@@ -82,7 +92,7 @@ class Pages:
             elif len(new) < room and page != OTHER and self.site_names[site] != OTHER:
                 new[key] = site, page
             else:
-                keys[at] = self.keys[self.outside[site] + 1]
+                keys[at] = self.keys[other_page(self.outside[site])]
         self._append(list(new), list(new.values()))
         numbers[unknown] = self._index.find(keys[unknown])
         return numbers
@@ -102,7 +112,7 @@ class Pages:
             np.int32,
         )
         pages = self._index.find(keys)
-        pages = np.where(pages == ABSENT, self.outside[sites[site_of]] + 1, pages)
+        pages = np.where(pages == ABSENT, other_page(self.outside[sites[site_of]]), pages)
         pages[outside] = self.outside[sites]
         return pages, sites
 

@@ -4,10 +4,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from navtropy.arrays import Floats, Ids, Ints, kernel
-from navtropy.counts.index import grown
+from navtropy.arrays import Floats, Ids, Ints, grown
 from navtropy.counts.layout import Graph
-from navtropy.processor import prefetch
+from navtropy.native.intrinsics import prefetch
+from navtropy.native.kernels import kernel
 
 UNIT = 2**30
 """Sums are kept in whole fractions of a bit, so that they never drift."""

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from navtropy.arrays import kernel
+from navtropy.native.kernels import kernel
 
 MIN_CLICKS = 2
 """One click can only ever give 0, which says nothing."""

@@ -20,7 +20,5 @@ TRANSITION = np.dtype(
 
 FIRST_LINK = 1
 """This session had not gone from `source` to `target` before."""
-FIRST_VIEW = 2
-"""This session had not reached `target` before."""
 UNTIMED = 4
 """For lifetime totals only: an exit forced by a limit or the end of input, or a very late click."""

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Keys, Mask, kernel
+from navtropy.arrays import Ids, Ints, Keys, Mask
 from navtropy.formats.fields import FOLD, OWN, Field, Vocabulary
 from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, is_value
-from navtropy.formats.texts import (
+from navtropy.native.kernels import kernel
+from navtropy.native.texts import (
     BACKSLASH,
     COLON,
     COMMA,

@@ -17,15 +17,15 @@ from navtropy.formats.json_lines import JsonLines
 from navtropy.formats.log_formats import known_templates, pasted_template
 from navtropy.formats.spans import Kind, Scanner, Spans
 from navtropy.formats.tables import SNOWPLOW, Header, Table, find_header
-from navtropy.formats.texts import Texts
 from navtropy.formats.timestamps import NO_TIME, read_times
+from navtropy.native.texts import Texts
 
 _NO_RECORD = re.compile(rb'#|[\s,;|"\x1a]*$|"?sep=.\W*$')
 _FIRST_WINDOW, _LARGEST_WINDOW = 16, 1 << 16
 
 
 @dataclass
-class Records:
+class ParsedLines:
     """A row for each line that is not blank."""
 
     spans: Spans
@@ -68,10 +68,10 @@ class Parser:
     def header(self) -> Header | None:
         return self._table.header if self._table else None
 
-    def parse(self, data: bytes) -> Records:
+    def parse(self, data: bytes) -> ParsedLines:
         spans = Spans(data)
         count = len(spans.lines)
-        records = Records(spans, np.empty(count, np.int64), np.ones(count, np.bool_))
+        records = ParsedLines(spans, np.empty(count, np.int64), np.ones(count, np.bool_))
         # What follows a new header is scanned again. Windows that start small keep that linear.
         start, size = 0, _LARGEST_WINDOW
         while start < count:
@@ -83,7 +83,7 @@ class Parser:
         values.finish(spans, "page" in self._syntaxes.settings.fields)
         return records
 
-    def _scan(self, records: Records, window: slice) -> None:
+    def _scan(self, records: ParsedLines, window: slice) -> None:
         spans, rows = records.spans, np.arange(window.start, window.stop)
         for scanner in [self._table, *self._syntaxes.scanners]:
             if scanner and len(rows):
@@ -92,7 +92,7 @@ class Parser:
         times, dates = spans[Field.TIME][window], spans[Field.DATE][window]
         records.times[window] = read_times(times, dates, self._syntaxes.settings)
 
-    def _follow_headers(self, records: Records, window: slice) -> int:
+    def _follow_headers(self, records: ParsedLines, window: slice) -> int:
         """Look among lines with no time for those that are no records. Return where to go on."""
         rows = np.flatnonzero(records.times[window] == NO_TIME) + window.start
         if not len(rows):

@@ -9,10 +9,11 @@ from typing import Protocol
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, kernel
+from navtropy.arrays import Ids, Ints
 from navtropy.formats.fields import Field
-from navtropy.formats.texts import DASH, NEWLINE, Bytes, Texts, as_array, seek
-from navtropy.processor import STRIDE
+from navtropy.native.intrinsics import STRIDE
+from navtropy.native.kernels import kernel
+from navtropy.native.texts import DASH, NEWLINE, Bytes, Texts, as_array, seek
 
 FIELDS = len(Field)
 UNRANKED = 255

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, kernel
+from navtropy.arrays import Ids, Ints
 from navtropy.formats.fields import OWN, Field, Meaning, Vocabulary
 from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, is_value
-from navtropy.formats.texts import BACKSLASH, QUOTE, SPACE, Bytes, seek, wide
+from navtropy.native.kernels import kernel
+from navtropy.native.texts import BACKSLASH, QUOTE, SPACE, Bytes, seek, wide
 
 MAX_HEADER = 16_384
 W3C, SNOWPLOW = "W3C extended log", "Snowplow enriched events"

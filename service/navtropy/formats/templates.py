@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, kernel
+from navtropy.arrays import Ids, Ints
 from navtropy.formats.fields import Meaning
 from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, is_value
-from navtropy.formats.texts import (
+from navtropy.native.kernels import kernel
+from navtropy.native.texts import (
     BACKSLASH,
     COLON,
     COMMA,

@@ -5,9 +5,10 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Mask, kernel
+from navtropy.arrays import Ids, Ints, Mask
 from navtropy.config.input import InputSettings
-from navtropy.formats.texts import COLON, COMMA, DASH, DOT, SLASH, SPACE, Bytes, Texts, wide
+from navtropy.native.kernels import kernel
+from navtropy.native.texts import COLON, COMMA, DASH, DOT, SLASH, SPACE, Bytes, Texts, wide
 from navtropy.times import DAY, HOUR, MINUTE, SECOND, from_datetime, to_datetime
 
 NO_TIME = -1

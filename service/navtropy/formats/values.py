@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from navtropy.arrays import Ids, kernel
+from navtropy.arrays import Ids
 from navtropy.formats.fields import Field
 from navtropy.formats.spans import FIELDS, Spans
-from navtropy.formats.texts import BACKSLASH, QUOTE, SLASH, SPACE, Bytes, wide
+from navtropy.native.kernels import kernel
+from navtropy.native.texts import BACKSLASH, QUOTE, SLASH, SPACE, Bytes, wide
 
 _REQUEST, _METHOD, _PAGE = int(Field.REQUEST), int(Field.METHOD), int(Field.PAGE)
 _PROTOCOL = int.from_bytes(b" HTTP/")

@@ -8,8 +8,8 @@ from itertools import islice, repeat
 
 import numpy as np
 
+from navtropy.analysis.snapshot import LinkSnapshot
 from navtropy.counts.running import entropy
-from navtropy.counts.snapshot import LinkSnapshot
 from navtropy.pipeline.history import History
 
 Row = Sequence[object]

@@ -3,7 +3,7 @@
 from navtropy.alerts.models import AlertSummary
 from navtropy.analysis.group_results import GroupSummary
 from navtropy.analysis.results import ModelSummary
-from navtropy.counts.totals import SiteTotals
+from navtropy.analysis.totals import SiteTotals
 from navtropy.pipeline.results import Results
 
 

@@ -11,16 +11,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from xxhash import xxh3_128_intdigest
 
-from navtropy.arrays import Records, as_bytes
+from navtropy.analysis.snapshot import LinkSnapshot, Snapshot
+from navtropy.arrays import Records, as_bytes, grown
 from navtropy.clicks.files import display_name, read_file
 from navtropy.clicks.ordering import believed_end, in_time_order
 from navtropy.config.settings import Settings
-from navtropy.counts.index import grown
-from navtropy.counts.shard import CLICK
-from navtropy.counts.snapshot import LinkSnapshot, Snapshot
 from navtropy.errors import NavtropyError
 from navtropy.pipeline.pipeline import Pipeline
 from navtropy.pipeline.results import Status
+from navtropy.sessions.shard import CLICK
 
 if TYPE_CHECKING:
     from navtropy.analysis.site import SiteAnalysis

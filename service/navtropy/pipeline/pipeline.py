@@ -2,16 +2,17 @@
 
 from collections import Counter
 
+from navtropy.analysis.snapshot import LinkSnapshot, Snapshot
+from navtropy.analysis.totals import Totals
 from navtropy.arrays import Ids, Records
 from navtropy.clicks.batch import ClickBatch
 from navtropy.config.settings import Settings
-from navtropy.counts.pages import Pages
-from navtropy.counts.profile import Profile
-from navtropy.counts.shard import Shard, numbered
-from navtropy.counts.snapshot import LinkSnapshot, Snapshot, sample_users
-from navtropy.counts.totals import Totals, tally_users
+from navtropy.counts.pages import PageTable
 from navtropy.pipeline.results import Status
 from navtropy.pipeline.sites import Sites
+from navtropy.sessions.profile import Profile
+from navtropy.sessions.shard import Shard, numbered
+from navtropy.sessions.summary import sample_users, tally_users
 from navtropy.state.part import Part, Parts
 from navtropy.times import NEVER
 
@@ -22,7 +23,7 @@ class Pipeline:
     def __init__(self, settings: Settings, *, live: bool, quick: bool = False) -> None:
         """A pipeline that is not `live` forgets no user, and analyses all of them."""
         self.settings = settings
-        self.pages = Pages(settings.counts.max_pages, settings.counts.max_sites)
+        self.pages = PageTable(settings.counts.max_pages, settings.counts.max_sites)
         self.shard = Shard(self.pages, settings.counts, limited=live)
         self.sites = Sites(self.pages, settings, quick=quick)
         self.dropped = Counter[str]()

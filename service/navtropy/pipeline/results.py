@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Protocol
 
 from pydantic import BaseModel
 
-from navtropy.counts.snapshot import LinkSnapshot
-from navtropy.counts.totals import Totals
+from navtropy.analysis.snapshot import LinkSnapshot
+from navtropy.analysis.totals import Totals
 
 if TYPE_CHECKING:
     from navtropy.alerts.view import WatchView

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from navtropy.arrays import Ids, Records
 from navtropy.config.settings import Settings
-from navtropy.counts.folding import pages_to_keep
 from navtropy.counts.histories import HistoryTable
-from navtropy.counts.links import Links
-from navtropy.counts.pages import Pages, Renumbering
+from navtropy.counts.links import LinkTable
+from navtropy.counts.pages import PageTable, Renumbering
+from navtropy.counts.retention import pages_to_keep
 from navtropy.state.part import Parts, prefixed, under
 from navtropy.times import HOUR, NEVER
 
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 
 class Sites:
-    def __init__(self, pages: Pages, settings: Settings, *, quick: bool = False) -> None:
+    def __init__(self, pages: PageTable, settings: Settings, *, quick: bool = False) -> None:
         """`quick` keeps link counts only."""
         self.pages = pages
-        self.links = Links(pages)
+        self.links = LinkTable(pages)
         self.histories = HistoryTable(settings.model.order, settings.counts.max_histories)
         self.watch: Watch | None = None
         self._max_links = settings.counts.max_links

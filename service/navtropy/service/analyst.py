@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from navtropy.analysis.site import SiteAnalysis
+from navtropy.analysis.snapshot import Snapshot
 from navtropy.clicks.batch import OTHER
 from navtropy.config.settings import Settings
-from navtropy.counts.snapshot import Snapshot
 from navtropy.pipeline.results import Status
 from navtropy.state.part import Part, Parts
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from navtropy.clicks.ordering import Ordering
 from navtropy.config.settings import Settings
-from navtropy.counts.shard import CLICK
 from navtropy.pipeline.pipeline import Pipeline
 from navtropy.pipeline.results import Status
 from navtropy.service.intake import Intake
 from navtropy.service.pacing import Pacing
+from navtropy.sessions.shard import CLICK
 from navtropy.state.part import Parts
 from navtropy.times import NEVER, SECOND
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
-from navtropy.alerts.silence import SourceHealth
+from navtropy.alerts.source_monitor import SourceHealth
 from navtropy.clicks.batch import ClickBatch
 from navtropy.clicks.reader import ClickReader
 from navtropy.config.input import InputSettings

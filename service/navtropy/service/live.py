@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from navtropy.alerts.delivery import Courier
+from navtropy.alerts.delivery import Notifier
 from navtropy.clicks.drops import FAULTS
-from navtropy.counts.profile import Profile
 from navtropy.pipeline.results import Results
+from navtropy.sessions.profile import Profile
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Live(Results, Protocol):
     takes_events: bool
 
     @property
-    def courier(self) -> Courier: ...
+    def notifier(self) -> Notifier: ...
 
     @property
     def share(self) -> Share | None:

@@ -5,13 +5,12 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from navtropy.alerts.delivery import Courier
+from navtropy.alerts.delivery import Notifier
 from navtropy.analysis.site import SiteAnalysis
+from navtropy.analysis.snapshot import LinkSnapshot
 from navtropy.clicks.reader import ClickReader
 from navtropy.clicks.users import user_key
 from navtropy.config.settings import Settings
-from navtropy.counts.profile import Profile
-from navtropy.counts.snapshot import LinkSnapshot
 from navtropy.pipeline.results import Status
 from navtropy.service.analyst import Analyst
 from navtropy.service.checkpoints import Checkpoints
@@ -20,6 +19,7 @@ from navtropy.service.identity import hash_key, new_identity
 from navtropy.service.ingestion import Ingestion
 from navtropy.service.intake import Intake
 from navtropy.service.live import Receipt
+from navtropy.sessions.profile import Profile
 from navtropy.sources.lines import chunks_of
 from navtropy.sources.open import open_sources
 from navtropy.sources.spool import Spool
@@ -58,9 +58,9 @@ class Service:
             self._pipeline = self._ingestion.pipeline
             assert self._pipeline.sites.watch
             self._watch = self._pipeline.sites.watch
-            self.courier = Courier(settings.alerts)
+            self.notifier = Notifier(settings.alerts)
             if saved:
-                self.courier.restore(saved["courier"])
+                self.notifier.restore(saved["courier"])
             self._errands = Errands()
             self._analyst = Analyst(
                 settings,
@@ -80,7 +80,7 @@ class Service:
     def run(self) -> None:
         with self._opened as opened:
             opened.callback(self._errands.close)
-            for helper in (self.courier, self._analyst):
+            for helper in (self.notifier, self._analyst):
                 helper.start()
                 opened.callback(helper.stop)
             while not self._stopping:
@@ -95,7 +95,7 @@ class Service:
                     self._watch.sources(wall_clock(), self._ingestion.intake.health())
                     self._publish()
                 self._errands.run(wait=0 if busy else _IDLE_SECONDS)
-            self.courier.stop()  # First, so that what it has delivered is saved as such.
+            self.notifier.stop()  # First, so that what it has delivered is saved as such.
             self._checkpoints.save_now()
 
     def stop(self) -> None:
@@ -154,21 +154,21 @@ class Service:
         self._publish_at = time.monotonic() + rest
 
     def _revisions(self) -> tuple[int, int]:
-        return self._watch.revision, self.courier.revision
+        return self._watch.revision, self.notifier.revision
 
     def _gather(self) -> tuple[Parts, Callable[[], None]]:
         self._saved_revisions = self._revisions()
         parts = self._ingestion.save()
         parts |= {
             "identity": self._identity,
-            "courier": self.courier.save(),
+            "courier": self.notifier.save(),
             "groups": self._analyst.save(),
         }
         positions, alerts = parts["intake"].meta["positions"], self._watch.view().alerts
 
         def on_safe() -> None:
             # Nothing leaves the process until a restart could no longer take it back.
-            self.courier.offer(alerts)
+            self.notifier.offer(alerts)
             self._ingestion.intake.saved(positions, self._positions)
             self._positions = positions
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from navtropy.counts.pages import Pages
+from navtropy.counts.pages import PageTable
 from navtropy.state.part import Part, Parts
 
 _BLOCK = 2048
@@ -10,7 +10,7 @@ _BY_PAGE = ("keys", "site_of")
 
 
 class SavedPages:
-    def __init__(self, pages: Pages, saved: Parts) -> None:
+    def __init__(self, pages: PageTable, saved: Parts) -> None:
         """Restores `pages`, if any were saved."""
         self._pages = pages
         self._blocks = [saved[str(number)] for number in range(len(saved) - 1)]

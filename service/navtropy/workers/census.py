@@ -6,16 +6,15 @@ import numpy as np
 
 from navtropy.arrays import Floats, Ids, Ints
 from navtropy.clicks.batch import OTHER
-from navtropy.counts.cells import LINK_SHIFT, MAX_COUNT, PAGE_BITS
-from navtropy.counts.index import ABSENT, Index
-from navtropy.counts.links import Links
-from navtropy.counts.packing import PackedUsers
-from navtropy.counts.pages import Pages
-from navtropy.counts.sessions import USER
-from navtropy.counts.shard import Shard
-from navtropy.counts.snapshot import sample_users
-from navtropy.counts.totals import tally_users
+from navtropy.counts.links import LinkTable
+from navtropy.counts.pages import PageTable
+from navtropy.native.index import ABSENT, Index
 from navtropy.pipeline.pipeline import SAMPLED_USERS
+from navtropy.sessions.cells import LINK_SHIFT, MAX_COUNT, PAGE_BITS
+from navtropy.sessions.counting import USER
+from navtropy.sessions.packing import PackedUsers
+from navtropy.sessions.shard import Shard
+from navtropy.sessions.summary import sample_users, tally_users
 from navtropy.state.part import Part
 from navtropy.workers.group import Group
 from navtropy.workers.parcels import page_list, translation
@@ -25,7 +24,7 @@ _NOBODY = PackedUsers(
 )
 
 
-def take_census(shard: Shard, pages: Pages, group: Group) -> Part:
+def take_census(shard: Shard, pages: PageTable, group: Group) -> Part:
     users, sites = shard.users, len(pages.site_names)
     sample, _ = sample_users(users, sites, max(SAMPLED_USERS // group.size, 1))
     links = sample.links(np.arange(len(pages), dtype=np.int32))
@@ -43,7 +42,7 @@ def take_census(shard: Shard, pages: Pages, group: Group) -> Part:
     return Part(arrays, meta)
 
 
-def joint_tally(censuses: Collection[Part], pages: Pages) -> Floats:
+def joint_tally(censuses: Collection[Part], pages: PageTable) -> Floats:
     tally = tally_users(_NOBODY.users, len(pages.site_names), 1)
     for census in censuses:
         sites = _sites(census, pages)
@@ -51,7 +50,7 @@ def joint_tally(censuses: Collection[Part], pages: Pages) -> Floats:
     return tally
 
 
-def joint_sample(censuses: Collection[Part], pages: Pages, links: Links) -> PackedUsers:
+def joint_sample(censuses: Collection[Part], pages: PageTable, links: LinkTable) -> PackedUsers:
     """Leaves out the links of pages that the sites have yet to count, or have folded."""
     index = Index()
     index.add(pages.keys)
@@ -73,6 +72,6 @@ def joint_sample(censuses: Collection[Part], pages: Pages, links: Links) -> Pack
     return PackedUsers.join(samples)
 
 
-def _sites(census: Part, pages: Pages) -> Ids:
+def _sites(census: Part, pages: PageTable) -> Ids:
     other = pages.sites.get(OTHER, ABSENT)
     return np.array([pages.sites.get(name, other) for name in census.meta["sites"]], np.int32)

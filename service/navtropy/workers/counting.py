@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from navtropy.arrays import Ints, Records, joined
+from navtropy.arrays import Ints, Records, grown, joined
 from navtropy.clicks.batch import OTHER
 from navtropy.clicks.ordering import in_time_order
-from navtropy.counts.index import grown
-from navtropy.counts.pages import Pages
-from navtropy.counts.profile import Profile
-from navtropy.counts.shard import CLICK, Shard
+from navtropy.counts.pages import PageTable
 from navtropy.counts.transitions import TRANSITION
+from navtropy.sessions.profile import Profile
+from navtropy.sessions.shard import CLICK, Shard
 from navtropy.state.part import Part, Parts, prefixed, under
 from navtropy.times import DAY, HOUR, NEVER
 from navtropy.workers import parcels
@@ -37,7 +36,7 @@ class Counting:
     def __init__(self, group: Group, number: int, saved: Parts) -> None:
         limits = group.settings.counts
         self._group, self._number = group, number
-        self._pages = Pages(limits.max_pages, limits.max_sites)
+        self._pages = PageTable(limits.max_pages, limits.max_sites)
         self._saved_pages = SavedPages(self._pages, under("pages", saved))
         self._shard = Shard(self._pages, limits, limited=True)
         self.merge = Merge(group.size, saved.get("merge"))

@@ -12,9 +12,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
-from navtropy.alerts.delivery import Courier
-from navtropy.alerts.silence import SourceHealth
-from navtropy.counts.snapshot import LinkSnapshot
+from navtropy.alerts.delivery import Notifier
+from navtropy.alerts.source_monitor import SourceHealth
+from navtropy.analysis.snapshot import LinkSnapshot
 from navtropy.pipeline.results import CheckpointStatus, Status
 from navtropy.service.analyst import Analyst
 from navtropy.service.errands import Errands
@@ -35,7 +35,7 @@ _PUBLISH_SECONDS = 0.5
 
 
 class Desk(ABC):
-    """One thread runs it. Any may call `status` and `links`, and use `analyst` and `courier`."""
+    """One thread runs it. Any may call `status` and `links`, and use `analyst` and `notifier`."""
 
     def __init__(self, group: Group, board: Board, saved: Parts) -> None:
         settings = group.settings
@@ -43,7 +43,7 @@ class Desk(ABC):
         self._sums = Sums(group, saved)
         self._inputs = Inputs(board, settings.server)
         self._errands = Errands()
-        self.courier = Courier(settings.alerts)
+        self.notifier = Notifier(settings.alerts)
         self.analyst = Analyst(
             settings,
             self.status,
@@ -106,7 +106,7 @@ class Owner(Desk):
         saved = ledger.claim()
         super().__init__(group, board, saved)
         if saved:
-            self.courier.restore(saved["courier"])
+            self.notifier.restore(saved["courier"])
         self._ledger = ledger
         self._tenure = secrets.token_hex(8)
 
@@ -114,8 +114,8 @@ class Owner(Desk):
         with ExitStack() as stack:
             tail = self._open(stack)
             self._commit()
-            self.courier.start()
-            stack.callback(self.courier.stop)
+            self.notifier.start()
+            stack.callback(self.notifier.stop)
             announce(self, stack)
             while pulse.beat():
                 self._step(tail)
@@ -127,7 +127,7 @@ class Owner(Desk):
         self._sums.watch.sources(wall_clock(), health)
 
     def _news(self) -> object:
-        return self._sums.watch.revision, self.courier.revision, self._sums.erasures
+        return self._sums.watch.revision, self.notifier.revision, self._sums.erasures
 
     def _commit(self) -> None:
         sums, group, started = self._sums, self._group, time.monotonic()
@@ -139,11 +139,11 @@ class Owner(Desk):
             saved_at=time.time(),
         )
         self._ledger.commit(
-            sums.save() | {"courier": self.courier.save(), "groups": self.analyst.save()},
+            sums.save() | {"courier": self.notifier.save(), "groups": self.analyst.save()},
             [Record(group.partition("board"), SUMS, note.model_dump_json().encode())],
         )
         # Nothing leaves the group until another owner could no longer take it back.
-        self.courier.offer(alerts)
+        self.notifier.offer(alerts)
         now = time.monotonic()
         self._commit_at = now + group.settings.server.checkpoint_seconds
         self._checkpoint = CheckpointStatus(

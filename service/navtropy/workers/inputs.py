@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 
-from navtropy.alerts.silence import SourceHealth
+from navtropy.alerts.source_monitor import SourceHealth
 from navtropy.config.server import ServerSettings
 from navtropy.pipeline.results import SourceStatus
 from navtropy.workers.board import Board

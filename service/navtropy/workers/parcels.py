@@ -11,7 +11,7 @@ import numpy as np
 from kafka import TopicPartition
 
 from navtropy.arrays import Ids, Records
-from navtropy.counts.pages import Pages
+from navtropy.counts.pages import PageTable
 from navtropy.state.part import Part
 from navtropy.workers.ledger import Record, pieces
 
@@ -19,13 +19,13 @@ _PAGE_FIELDS = ("page", "source", "target", "before")
 _PLACE = struct.Struct("<II")  # Which piece of how many.
 
 
-def parcel(rows: Records, pages: Pages, until: int, **meta: Any) -> Part:
+def parcel(rows: Records, pages: PageTable, until: int, **meta: Any) -> Part:
     """`until` promises that later parcels have no earlier rows, but for those that are late."""
     packed = page_list(pages, *(rows[field] for field in _page_fields(rows)))
     return Part(packed.arrays | {"rows": rows}, packed.meta | meta | {"until": until})
 
 
-def page_list(pages: Pages, *columns: Records) -> Part:
+def page_list(pages: PageTable, *columns: Records) -> Part:
     used = np.zeros(len(pages), np.bool_)
     for column in columns:
         used[column] = True
@@ -42,7 +42,7 @@ def translation(listed: Part, own: Ids) -> Ids:
     return table
 
 
-def renumber(rows: Records, sent_in: Part, pages: Pages) -> None:
+def renumber(rows: Records, sent_in: Part, pages: PageTable) -> None:
     table = translation(sent_in, pages.admit(sent_in.arrays["keys"], sent_in.meta["names"]))
     for field in _page_fields(rows):
         rows[field] = table.take(rows[field])

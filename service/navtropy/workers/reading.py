@@ -8,10 +8,10 @@ import numpy as np
 
 from navtropy.arrays import Records, joined
 from navtropy.clicks.ordering import Ordering
-from navtropy.counts.pages import Pages
-from navtropy.counts.shard import CLICK, numbered
+from navtropy.counts.pages import PageTable
 from navtropy.service.intake import Intake
 from navtropy.service.pacing import Pacing
+from navtropy.sessions.shard import CLICK, numbered
 from navtropy.sources.kafka.source import KafkaSource
 from navtropy.state.part import Part, Parts, prefixed, under
 from navtropy.times import HOUR, NEVER, SECOND
@@ -36,7 +36,7 @@ class Reading:
     def __init__(self, group: Group, number: int, saved: Parts) -> None:
         settings = group.settings
         self._group, self._number = group, number
-        self._pages = Pages(_UNLIMITED, _UNLIMITED)
+        self._pages = PageTable(_UNLIMITED, _UNLIMITED)
         self._saved_pages = SavedPages(self._pages, under("pages", saved))
         self._ordering = Ordering(CLICK, int(settings.server.hold_seconds * SECOND))
         self._dropped, self._sent, self._until = Counter[str](), 0, NEVER

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from navtropy.analysis.snapshot import LinkSnapshot, Snapshot
+from navtropy.analysis.totals import Totals
 from navtropy.arrays import joined
 from navtropy.clicks.ordering import in_time_order
-from navtropy.counts.pages import Pages
-from navtropy.counts.snapshot import LinkSnapshot, Snapshot
-from navtropy.counts.totals import USERS, Totals
+from navtropy.counts.pages import PageTable
 from navtropy.pipeline.results import CheckpointStatus, Status
 from navtropy.pipeline.sites import Sites
+from navtropy.sessions.summary import USERS
 from navtropy.state.part import Part, Parts, prefixed, under
 from navtropy.times import NEVER
 from navtropy.workers import parcels
@@ -23,7 +24,7 @@ from navtropy.workers.merge import Merge
 class Sums:
     def __init__(self, group: Group, saved: Parts) -> None:
         limits = group.settings.counts
-        self._pages = Pages(limits.max_pages, limits.max_sites)
+        self._pages = PageTable(limits.max_pages, limits.max_sites)
         self._sites = Sites(self._pages, group.settings)
         self.merge = Merge(group.size, saved.get("merge"))
         self._censuses = under("census", saved)

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from navtropy.clicks.users import user_key
-from navtropy.counts.profile import Profile
 from navtropy.errors import NavtropyError
+from navtropy.sessions.profile import Profile
 from navtropy.state.part import under
 from navtropy.workers import parcels
 from navtropy.workers.board import Board

@@ -9,14 +9,14 @@ from functools import partial
 
 from kafka.errors import KafkaError
 
-from navtropy.alerts.delivery import Courier
+from navtropy.alerts.delivery import Notifier
 from navtropy.analysis.site import SiteAnalysis
+from navtropy.analysis.snapshot import LinkSnapshot
 from navtropy.config.settings import Settings
-from navtropy.counts.profile import Profile
-from navtropy.counts.snapshot import LinkSnapshot
 from navtropy.errors import NavtropyError
 from navtropy.pipeline.results import Status
 from navtropy.service.live import Receipt, Share
+from navtropy.sessions.profile import Profile
 from navtropy.sources.kafka.connection import Cluster, explain
 from navtropy.workers import users
 from navtropy.workers.board import Board
@@ -89,8 +89,8 @@ class Worker:
         )
 
     @property
-    def courier(self) -> Courier:
-        return self._open_desk().courier
+    def notifier(self) -> Notifier:
+        return self._open_desk().notifier
 
     def status(self) -> Status:
         return self._open_desk().status()

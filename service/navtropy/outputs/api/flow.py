@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Query
 
 from navtropy.analysis.results import Result
-from navtropy.markov import branches
-from navtropy.markov.rank import highest
+from navtropy.markov.chain import branches
+from navtropy.markov.chain.rank import highest
 from navtropy.markov.tables import OUTSIDE_STATE
 from navtropy.outputs.api.alerts import Time
 from navtropy.outputs.api.context import Site, Watched
@@ -70,7 +70,7 @@ def search(
     return [pages[state] for state in highest(ranks, limit)]
 
 
-def _named(step: branches.Step, pages: list[str]) -> list[Branch]:
+def _named(step: branches.BranchStep, pages: list[str]) -> list[Branch]:
     return [
         Branch(
             kind="other" if state == branches.REST else "page" if state else "outside",

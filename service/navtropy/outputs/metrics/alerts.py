@@ -6,12 +6,12 @@ from typing import get_args
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from navtropy.alerts.delivery import Courier
+from navtropy.alerts.delivery import Notifier
 from navtropy.alerts.models import Kind
 from navtropy.alerts.view import WatchView
 
 
-def families(view: WatchView, courier: Courier) -> Iterator[Metric]:
+def families(view: WatchView, notifier: Notifier) -> Iterator[Metric]:
     def gauge(name: str, text: str, *labels: str) -> GaugeMetricFamily:
         return GaugeMetricFamily(f"navtropy_{name}", text, labels=labels)
 
@@ -68,7 +68,7 @@ def families(view: WatchView, courier: Courier) -> Iterator[Metric]:
         "Attempts to push an alert that failed, since the service started.",
         labels=["receiver"],
     )
-    for receiver in courier.receivers:
+    for receiver in notifier.receivers:
         waiting.add_metric([receiver.name], len(receiver.waiting))
         failures.add_metric([receiver.name], receiver.failures)
     yield from (recent, band, surprisal, learning, active, source_silent, waiting, failures)

@@ -7,11 +7,12 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.utils import floatToGoString
 
+from navtropy.analysis.totals import Totals
 from navtropy.clicks.drops import Drop
 from navtropy.counts.running import entropy
-from navtropy.counts.totals import ENTROPY_BOUNDS, ENTROPY_SUM, FIRST_BUCKET, MEASURED, Totals
-from navtropy.markov.entropy import typical_log2_probability
+from navtropy.markov.chain.entropy import typical_log2_probability
 from navtropy.pipeline.results import CheckpointStatus, Status
+from navtropy.sessions.summary import ENTROPY_BOUNDS, ENTROPY_SUM, FIRST_BUCKET, MEASURED
 from navtropy.times import SECOND
 
 TRAIL_LENGTHS = 3, 5, 10

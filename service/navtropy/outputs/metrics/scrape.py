@@ -20,7 +20,7 @@ class Scrape:
         status, analyses = self._service.status(), self._service.analyses()
         assert status.watch
         yield from counts.families(status)
-        yield from alerts.families(status.watch, self._service.courier)
+        yield from alerts.families(status.watch, self._service.notifier)
         yield from model.families({site: each.model for site, each in analyses.items()})
         yield from groups.families({site: each.groups for site, each in analyses.items()})
 

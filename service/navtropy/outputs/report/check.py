@@ -9,17 +9,17 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from navtropy.clicks.drops import FAULTS, MEANINGS
-from navtropy.clicks.survey import MOST_PAGES, Survey
+from navtropy.clicks.survey import MOST_PAGES, FileSurvey
 from navtropy.times import to_datetime
 
 _TOP = 10
 
 
-def render(name: str, survey: Survey, container: str | None) -> RenderableType:
+def render(name: str, survey: FileSurvey, container: str | None) -> RenderableType:
     return Group(*_sections(name, survey, container))
 
 
-def _sections(name: str, survey: Survey, container: str | None) -> Iterator[RenderableType]:
+def _sections(name: str, survey: FileSurvey, container: str | None) -> Iterator[RenderableType]:
     lines = survey.clicks + survey.dropped.total()
     sites = {site for site, _ in survey.pages}
     more = " or more" * (len(survey.pages) >= MOST_PAGES)

@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
-from navtropy.counts.totals import SiteTotals
+from navtropy.analysis.totals import SiteTotals
 from navtropy.pipeline.results import Results, Status
 
 _SITES_SHOWN = 10

@@ -1,0 +1,1 @@
+"""Groups of users and of pages (Deng, Zheng, Yang and Zhao)."""

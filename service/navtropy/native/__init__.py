@@ -1,0 +1,1 @@
+"""Compiled loops and the structures built for them. Only this package knows numba's insides."""

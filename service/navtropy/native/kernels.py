@@ -1,0 +1,72 @@
+"""The decorators that compile a loop over arrays."""
+
+import contextlib
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+from xxhash import xxh3_64_intdigest
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_FROM_IMPORT = re.compile(r"^from (\S+) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # numba watches only the kernel's own file, but compiles in what that file imports.
+        self._cache_file._source_stamp = _source_checksum(function.__module__)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """A kernel may first be needed weeks into a run, and a full disk must not end that run."""
+        try:
+            super().save_overload(sig, data)
+        except OSError:
+            with contextlib.suppress(OSError):
+                self.flush()  # Or the index might name code that an older version left.
+
+
+@cache
+def _source_checksum(module: str) -> int:
+    """Of a module and of all that it imports from its own package, directly or not."""
+    source = Path(sys.modules[module].__file__ or "").read_bytes()
+    package, imported = module.partition(".")[0], set()
+    for parent, names in _FROM_IMPORT.findall(source.decode()):
+        if parent.partition(".")[0] == package:
+            imported |= {parent, *(f"{parent}.{name}" for name in re.findall(r"\w+", names))}
+    checksums = [_source_checksum(name) for name in sorted(imported) if name in sys.modules]
+    return xxh3_64_intdigest(source + repr(checksums).encode())
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and run without the interpreter lock.
+
+    A kernel makes no arrays, so it need not count references to them, which in a loop over
+    clicks costs as much as the work.
+    """
+    return _compiled(function, allocates=False)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """A kernel that makes arrays, or is given some by another kernel."""
+    return _compiled(function, allocates=True)
+
+
+def callable_from_kernels(function: Function) -> Function:
+    """A plain function that kernels may call too."""
+    return cast(Function, register_jitable(function))
+
+
+def _compiled(function: Function, *, allocates: bool) -> Function:
+    options = {"nogil": True, "error_model": "numpy", "forceinline": True, "_nrt": allocates}
+    compiled = numba.njit(**options)(function)
+    with contextlib.suppress(RuntimeError):  # No folder can be written: compile at each start.
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)

@@ -1,0 +1,1 @@
+"""From clicks to transitions: open sessions, and each user's own counts."""
