@@ -6,6 +6,9 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Kind = Literal["transition", "entropy", "silence"]
+Severity = Literal["info", "warning", "critical"]
+SEVERITIES: tuple[Severity, ...] = ("info", "warning", "critical")
+"""From the lowest to the highest."""
 
 
 class Model(BaseModel):
@@ -28,12 +31,29 @@ class Evidence(Model):
     text: str
 
 
+class FailedRequests(Model):
+    """Requests that failed in the same way, since an alert's change began."""
+
+    method: str
+    path: str
+    status: int
+    """A 3xx status stands for a redirect loop."""
+    visitors: int
+
+
 class Alert(Model):
     id: str
     site: str | None
     source: str | None = None
     """Set in place of `site` when an input is silent or unreachable."""
     kind: Kind
+    severity: Severity = "critical"
+    """`critical`: visitors are being lost, or clicks are missing. `warning`: choices or entropy
+    changed, with no harmless explanation. `info`: an explained change. It can only rise."""
+    page: str | None = None
+    """The page or family where the change is. None if it is all over the site."""
+    segment: str | None = None
+    """Whom it affects, such as `iPhone Safari`. None for everyone."""
     began: datetime
     """An estimate of when the change began."""
     started: datetime
@@ -44,7 +64,12 @@ class Alert(Model):
     live: bool = False
     """It was open while navtropy followed current traffic. Others are history, and page nobody."""
     summary: str
+    """The place and, where it is known, the cause."""
+    visitors_lost: int = 0
+    """Sessions that would usually have got through and did not, since `began`."""
     evidence: tuple[Evidence, ...] = ()
+    """The link at fault comes first."""
+    errors: tuple[FailedRequests, ...] = ()
 
 
 class Learning(Model):
