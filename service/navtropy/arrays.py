@@ -25,6 +25,16 @@ def joined(arrays: list[Records]) -> Records:
     return np.concatenate([as_bytes(array) for array in arrays]).view(arrays[0].dtype)
 
 
+def converted(records: Records, dtype: np.dtype[np.void]) -> Records:
+    """Records in another layout. Fields are matched by name, and new ones are zero."""
+    if records.dtype == dtype:
+        return records
+    result = np.zeros(len(records), dtype)
+    for name in set(dtype.names or ()) & set(records.dtype.names or ()):
+        result[name] = records[name]
+    return result
+
+
 def grown(array: Records, length: int, factor: int = 2) -> Records:
     """The array if it is long enough, or else a longer copy that ends in zeros.
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
+import numpy as np
 import xxhash
 
-from navtropy.arrays import Ids, Ints, Keys
+from navtropy.arrays import Ids, Ints, Keys, Records
 from navtropy.state.part import Part
 
 OUTSIDE = "(outside)"
@@ -16,6 +17,22 @@ DEFAULT_SITE = "default"
 
 PageName = tuple[str, str]
 """A site and one of its pages."""
+
+CLICK = np.dtype(
+    [
+        ("time", "i8"),
+        ("user", "u8"),
+        ("segment", "u8"),
+        ("referrer", "u8"),  # The `page_key` that the Referer's path would have here, or 0.
+        ("page", "i4"),  # The only column that depends on how pages are numbered.
+        ("origin", "u4"),  # A hash of the site and the Referer's host, or 0.
+        ("url", "u4"),  # A hash of the path and query, which tells a reload from a like page.
+        ("status", "u2"),
+        ("marks", "u1"),
+        ("drop", "u1"),  # Not 0: no click, and counted as a drop already. It is only evidence.
+    ]
+)
+"""What passes from reading to sessions. With only a time, a user and a page it is a plain click."""
 
 
 def page_key(site: str, page: str) -> int:
@@ -39,9 +56,20 @@ class ClickBatch:
     dropped: Counter[str] = field(default_factory=Counter)
     user_ids: dict[int, str] = field(default_factory=dict)
     """Plain ids by hash. Empty unless the reader was asked to keep them."""
+    segments: Keys | None = None
+
+    def rows(self) -> Records:
+        """As `CLICK` records, whose pages index `page_keys` and `page_names`."""
+        rows = np.zeros(len(self.times), CLICK)
+        rows["time"], rows["user"], rows["page"] = self.times, self.users, self.pages
+        if self.segments is not None:
+            rows["segment"] = self.segments
+        return rows
 
     def to_part(self) -> Part:
         arrays = {name: getattr(self, name) for name in ("times", "users", "pages", "page_keys")}
+        if self.segments is not None:
+            arrays["segments"] = self.segments
         return Part(arrays, {"page_names": list(self.page_names), "dropped": dict(self.dropped)})
 
     @classmethod
@@ -50,4 +78,5 @@ class ClickBatch:
             part.arrays[name] for name in ("times", "users", "pages", "page_keys")
         )
         names = [(site, page) for site, page in part.meta["page_names"]]
-        return cls(times, users, pages, keys, names, Counter(part.meta["dropped"]))
+        dropped, segments = Counter(part.meta["dropped"]), part.arrays.get("segments")
+        return cls(times, users, pages, keys, names, dropped, segments=segments)

@@ -34,7 +34,8 @@ Pattern = Annotated[str, StringConstraints(min_length=1), AfterValidator(_patter
 Placeholder = Literal["id", "uuid", "token", "email"]
 FieldName = Literal[
     "time", "date", "user", "page", "query", "site", "host", "event", "request",
-    "method", "status", "address", "forwarded", "agent", "cookies", "purpose",
+    "method", "status", "address", "forwarded", "agent", "cookies", "purpose", "referrer",
+    "destination", "mode", "content_type", "requested_with", "accept", "set_cookie",
 ]  # fmt: skip
 
 

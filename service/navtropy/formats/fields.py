@@ -28,6 +28,16 @@ class Field(IntEnum):
     COOKIES = 14
     PURPOSE = 15
     EVENT = 16
+    REFERRER = 17
+    DESTINATION = 18
+    """`Sec-Fetch-Dest`."""
+    MODE = 19
+    """`Sec-Fetch-Mode`."""
+    CONTENT_TYPE = 20
+    """Of the response."""
+    REQUESTED_WITH = 21
+    ACCEPT = 22
+    SET_COOKIE = 23
 
 
 class Meaning(NamedTuple):
@@ -37,7 +47,13 @@ class Meaning(NamedTuple):
 
 
 CONFIGURED, OWN = 0, 1
-OWN_KEYS = {"user": Field.USER, "page": Field.PAGE, "ts": Field.TIME, "site": Field.SITE}
+OWN_KEYS = {
+    "user": Field.USER,
+    "page": Field.PAGE,
+    "ts": Field.TIME,
+    "site": Field.SITE,
+    "referrer": Field.REFERRER,
+}
 """navtropy's own events. In a record with the first three, every other name is ignored."""
 
 # A dot leads into an object, and `.0` to the first item of an array.
@@ -83,8 +99,31 @@ _NAMES = {
         request.headers.Sec-Purpose.0 request.headers.Purpose.0 request.headers.X-Moz.0
         request.headers.Next-Router-Prefetch.0 request_Sec-Purpose request_Purpose
         RequestHeaders.sec-purpose cs(Sec-Purpose) cs(Purpose) http_sec_purpose http_purpose
-        http_x_purpose http_x_moz sec_purpose purpose""",
+        http_x_purpose http_x_moz sec_purpose purpose request.headers.X-Sec-Purpose.0
+        request_X-Sec-Purpose request_Next-Router-Prefetch http_x_sec_purpose x_sec_purpose
+        http_next_router_prefetch next_router_prefetch""",
     Field.EVENT: "type event event_type event_name",
+    Field.REFERRER: """
+        request.headers.Referer.0 request_Referer ClientRequestReferer RequestHeaders.referer
+        cs(Referer) cs(Referrer) http_referer http_referrer http.request.referrer referer
+        properties.referrer context.page.referrer context_page_referrer page_referrer""",
+    Field.DESTINATION: """
+        request.headers.Sec-Fetch-Dest.0 request_Sec-Fetch-Dest RequestHeaders.sec-fetch-dest
+        cs(Sec-Fetch-Dest) http_sec_fetch_dest sec_fetch_dest""",
+    Field.MODE: """
+        request.headers.Sec-Fetch-Mode.0 request_Sec-Fetch-Mode RequestHeaders.sec-fetch-mode
+        cs(Sec-Fetch-Mode) http_sec_fetch_mode sec_fetch_mode""",
+    Field.CONTENT_TYPE: """
+        resp_headers.Content-Type.0 downstream_Content-Type EdgeResponseContentType
+        sc-content-type sc(Content-Type) sent_http_content_type response_content_type
+        http.response.mime_type""",
+    Field.REQUESTED_WITH: """
+        request.headers.X-Requested-With.0 request_X-Requested-With cs(X-Requested-With)
+        http_x_requested_with x_requested_with""",
+    Field.ACCEPT: "request.headers.Accept.0 request_Accept cs(Accept) http_accept",
+    Field.SET_COOKIE: """
+        resp_headers.Set-Cookie.0 downstream_Set-Cookie sc(Set-Cookie) sent_http_set_cookie
+        upstream_http_set_cookie uid_set set_cookie""",
 }
 
 FOLD = bytes(range(256)).lower().replace(b"-", b"_").replace(b" ", b"_")

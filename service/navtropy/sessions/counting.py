@@ -10,6 +10,7 @@ from navtropy.native.intrinsics import prefetch
 from navtropy.native.kernels import kernel
 from navtropy.sessions import cells as table
 from navtropy.sessions.cells import ANY_PAGE, END, FIRST_BLOCK_BITS, IN_SESSION, MAX_COUNT
+from navtropy.times import HOUR
 
 NOBODY = -1
 _AHEAD = 8  # Clicks: about as long as a load from main memory takes.
@@ -22,10 +23,12 @@ USER = np.dtype(
         ("clicks", "i8"),
         ("transitions", "i8"),  # In the user's table, which stops counting once it is full.
         ("block", "i8"),
+        ("segment", "u8"),
         ("cells", "i4"),
         ("departures", "i4"),  # From the page that the user is on.
         ("sessions", "i4"),
         ("session", "u4"),
+        ("visitor", "u4"),
         ("older", "i4"),  # Open sessions form a list, from the longest idle to the latest.
         ("newer", "i4"),
         ("saved_in", "i4"),  # The journal part that holds this user as is, or 0.
@@ -109,6 +112,8 @@ def count_clicks(
             user["site"] = site_of[page]
             user["last_click"] = time
             user["session"] = mix(clicks[at]["user"] + np.uint64(time)) >> np.uint64(32)
+            user["visitor"] = visitor_of(clicks[at]["user"], time)
+            user["segment"] = clicks[at]["segment"]
             user["departures"] = user["sessions"]
             for back in range(MAX_ORDER):
                 user["trail"][back] = outside[site_of[page]]
@@ -143,6 +148,12 @@ def end_sessions(
         and users[state["oldest"]]["last_seen"] < idle_since
     ):
         _end_session(state["oldest"], forced, users, cells, state, outside, out)
+
+
+@kernel
+def visitor_of(user: np.uint64, start: int) -> np.uint64:
+    """One for all the sessions that a user starts within a few hours, and of no use afterwards."""
+    return mix(user + np.uint64(start // (6 * HOUR))) >> np.uint64(32)
 
 
 @kernel
@@ -187,12 +198,14 @@ def _depart(
 ) -> None:
     source = user["trail"][0]
     transition["time"] = time
+    transition["segment"] = user["segment"]
     transition["site"] = user["site"]
     transition["source"] = source
     transition["target"] = target
     for back in range(1, MAX_ORDER):
         transition["before"][back - 1] = user["trail"][back]
     transition["session"] = user["session"]
+    transition["visitor"] = user["visitor"]
     transition["step"] = user["step"]
     transition["flags"] = UNTIMED if user["flags"] & LATE else 0
     state["emitted"] += 1

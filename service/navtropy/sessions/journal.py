@@ -8,8 +8,9 @@ from collections import deque
 
 import numpy as np
 
-from navtropy.arrays import Keys
+from navtropy.arrays import Keys, converted
 from navtropy.native.index import ABSENT, Index
+from navtropy.sessions.counting import USER
 from navtropy.sessions.packing import PackedUsers
 from navtropy.sessions.users import UserTable
 from navtropy.state.part import Part, Parts
@@ -54,7 +55,7 @@ class Journal:
         for part in reversed(self._parts):
             arrays, part.arrays = part.arrays, {}
             forgotten = arrays.pop("forgotten")
-            packed = PackedUsers(**arrays)
+            packed = PackedUsers(**arrays | {"users": converted(arrays["users"], USER)})
             current.append(packed.select(np.flatnonzero(overridden.find(packed.keys) == ABSENT)))
             overridden.add(packed.keys)
             overridden.add(forgotten)

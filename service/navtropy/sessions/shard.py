@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from navtropy.arrays import Ids, Mask, Records
+from navtropy.arrays import Ids, Mask, Records, converted
+from navtropy.clicks.batch import CLICK as FULL_CLICK
 from navtropy.clicks.batch import ClickBatch
 from navtropy.config.counts import CountSettings
 from navtropy.counts.pages import PageTable
@@ -40,7 +41,7 @@ class Shard:
 
     def count(self, clicks: Records, until: int) -> Iterator[Records]:
         """Count clicks, let the clock run on to `until`, and yield `TRANSITION` records."""
-        yield from self.users.count(clicks, until)
+        yield from self.users.count(converted(clicks, FULL_CLICK), until)
         if self._limited and self._needs_sweep():
             self._sweep()
 
