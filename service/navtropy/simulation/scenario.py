@@ -1,5 +1,6 @@
 """What to simulate: the size of the shop, its traffic, and what befalls it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -8,6 +9,7 @@ import numpy as np
 
 from navtropy.arrays import Ints, Mask
 from navtropy.errors import NavtropyError
+from navtropy.simulation.access.events import KINDS as REQUEST_KINDS
 from navtropy.simulation.shop import MAX_PAGES, MIN_PAGES, Shop
 from navtropy.times import DAY, HOUR, from_datetime
 
@@ -30,7 +32,7 @@ class Episode:
     duration: int
 
     def __post_init__(self) -> None:
-        kinds = [*INCIDENTS, *DISTURBANCES]
+        kinds = dict.fromkeys([*INCIDENTS, *DISTURBANCES, *REQUEST_KINDS])
         if self.kind not in kinds:
             raise NavtropyError(f"cannot simulate {self.kind!r}: choose from {', '.join(kinds)}")
 
@@ -45,11 +47,10 @@ class Episode:
 
 
 @dataclass(frozen=True)
-class Scenario:
-    """Equal scenarios give equal clicks. A session has about six."""
+class Schedule:
+    """What a simulation of clicks and one of requests have in common."""
 
     seed: int = 0
-    pages: int = 50
     sessions_per_day: int = 20_000
     users: int = 50_000
     start: int = MONDAY
@@ -59,24 +60,9 @@ class Scenario:
     peak: int = 15 * HOUR
     """The busiest time of day, in UTC."""
 
-    def __post_init__(self) -> None:
-        for what, value, least, most in (
-            ("pages", self.pages, MIN_PAGES, MAX_PAGES),
-            ("users", self.users, 1, MAX_USERS),
-            ("sessions a day", self.sessions_per_day, 1, MAX_SESSIONS_PER_DAY),
-        ):
-            if not least <= value <= most:
-                raise NavtropyError(
-                    f"the shop can have {least:,} to {most:,} {what}, not {value:,}"
-                )
-
     @property
     def end(self) -> int:
         return self.start + self.duration
-
-    @cached_property
-    def shop(self) -> Shop:
-        return Shop(self.pages)
 
     def during(self, kind: str, times: Ints) -> Mask:
         """Which of these times fall in an episode of this kind."""
@@ -85,3 +71,34 @@ class Scenario:
             if episode.kind == kind:
                 inside |= (episode.start <= times) & (times < episode.end)
         return inside
+
+    def overlaps(self, kind: str, start: int, end: int) -> bool:
+        return any(e.kind == kind and e.start < end and start < e.end for e in self.episodes)
+
+    def require(self, kinds: Collection[str], most_users: int) -> None:
+        require_between("users", self.users, 1, most_users)
+        require_between("sessions a day", self.sessions_per_day, 1, MAX_SESSIONS_PER_DAY)
+        for episode in self.episodes:
+            if episode.kind not in kinds:
+                way = "with" if episode.kind in REQUEST_KINDS else "without"
+                raise NavtropyError(f"{episode.kind!r} is simulated only {way} --requests")
+
+
+@dataclass(frozen=True)
+class Scenario(Schedule):
+    """Equal scenarios give equal clicks. A session has about six."""
+
+    pages: int = 50
+
+    def __post_init__(self) -> None:
+        require_between("pages", self.pages, MIN_PAGES, MAX_PAGES)
+        self.require([*INCIDENTS, *DISTURBANCES], MAX_USERS)
+
+    @cached_property
+    def shop(self) -> Shop:
+        return Shop(self.pages)
+
+
+def require_between(what: str, value: int, least: int, most: int) -> None:
+    if not least <= value <= most:
+        raise NavtropyError(f"the shop can have {least:,} to {most:,} {what}, not {value:,}")

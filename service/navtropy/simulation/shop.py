@@ -26,20 +26,20 @@ MIN_PAGES = 30
 MAX_PAGES = 1_000_000
 
 # Names are made of words alone, since numbers and tokens in a path are folded into placeholders.
-_GOODS = {
+GOODS = {
     "garden": "planter trowel bench lantern trellis shears hose sieve cloche rake",
     "kitchen": "kettle skillet bowl whisk teapot grater ladle tray jug mortar",
     "camping": "tent flask stove hammock compass stool torch tarp mug pack",
     "office": "desk lamp chair shelf binder easel clock stand pen folio",
     "toys": "kite train puzzle robot drum boat blocks puppet top yoyo",
 }
-_AISLES = "new sale gifts basics premium outlet compact classic eco travel family pro"
+AISLES = "new sale gifts basics premium outlet compact classic eco travel family pro"
 _STYLES = (
     "blue red green amber ivory slate black white coral olive plum sand "
     "small large tall round slim wide light sturdy plain retro rustic modern"
 )
 _MATERIALS = "oak steel copper linen bamboo clay canvas maple brass cork glass wool"
-DEPARTMENTS = len(_GOODS)
+DEPARTMENTS = len(GOODS)
 RELATED = 4
 
 
@@ -59,12 +59,12 @@ class Shop:
 
     @cached_property
     def paths(self) -> list[str]:
-        words = _AISLES.split()
+        words = AISLES.split()
         aisles = ["", *(f"/{a}" for a in words), *(f"/{a}-{b}" for a in words for b in words)]
-        sections = [f"/{name}{aisle}" for aisle in aisles[: self.aisles] for name in _GOODS]
-        slugs = [_slugs(goods.split()) for goods in _GOODS.values()]
+        sections = [f"/{name}{aisle}" for aisle in aisles[: self.aisles] for name in GOODS]
+        names = [slugs(goods.split()) for goods in GOODS.values()]
         products = (
-            f"{sections[p % self.sections]}/{slugs[p % DEPARTMENTS][p // self.sections]}"
+            f"{sections[p % self.sections]}/{names[p % DEPARTMENTS][p // self.sections]}"
             for p in range(self.products)
         )
         return [*FRAME, *sections, *products]
@@ -98,7 +98,7 @@ def _popular(choices: Ints, rng: np.random.Generator) -> Ints:
     return (choices * rng.random(len(choices)) ** 2.5).astype(np.int64)
 
 
-def _slugs(goods: list[str]) -> list[str]:
+def slugs(goods: list[str]) -> list[str]:
     names = list(itertools.product(_STYLES.split(), _MATERIALS.split(), goods))
     # A stride that is coprime with the count gives each name once, and varies every word.
     return ["-".join(names[place * 131 % len(names)]) for place in range(len(names))]

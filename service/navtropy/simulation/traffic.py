@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
 from navtropy.arrays import Floats, Ints
+from navtropy.simulation.access.requests import Requests
 from navtropy.simulation.clicks import NO_PAGE, Clicks
 from navtropy.simulation.scenario import Scenario
 from navtropy.simulation.shop import DEPARTMENTS
@@ -24,6 +26,8 @@ CRAWL_PAUSE = SECOND
 SESSIONS_PER_BATCH = 50_000
 LIVE_TICK_SECONDS = 0.25
 
+Batch = TypeVar("Batch", Clicks, Requests)
+
 
 def traffic(scenario: Scenario) -> Iterator[Clicks]:
     """Clicks in time order, in batches of bounded size, none of them empty."""
@@ -40,8 +44,8 @@ def traffic(scenario: Scenario) -> Iterator[Clicks]:
             yield ready
 
 
-def live(batches: Iterable[Clicks], stop: threading.Event) -> Iterator[Clicks]:
-    """The same clicks, each held until the wall clock reaches its time."""
+def live(batches: Iterable[Batch], stop: threading.Event) -> Iterator[Batch]:
+    """The same clicks or requests, each held until the wall clock reaches its time."""
     for waiting in batches:
         while len(waiting):
             due, waiting = waiting.split(wall_clock())
@@ -53,17 +57,15 @@ def live(batches: Iterable[Clicks], stop: threading.Event) -> Iterator[Clicks]:
 
 def _arrivals(scenario: Scenario, start: int, end: int, rng: np.random.Generator) -> Ints:
     """A Poisson process, drawn at the highest rate and thinned to the rate of each moment."""
-    surges = any(e.kind == "surge" and e.start < end and start < e.end for e in scenario.episodes)
+    surges = scenario.overlaps("surge", start, end)
     ceiling = (1 + SWING) * (SURGE if surges else 1)
     expected = ceiling * scenario.sessions_per_day * (end - start) / DAY
     times = np.sort(rng.integers(start, end, rng.poisson(expected)))
-    rates = _daily_cycle(times - scenario.peak) * np.where(
-        scenario.during("surge", times), SURGE, 1
-    )
+    rates = daily_cycle(times - scenario.peak) * np.where(scenario.during("surge", times), SURGE, 1)
     return times[rng.random(len(times)) * ceiling < rates]
 
 
-def _daily_cycle(since_peak: Ints) -> Floats:
+def daily_cycle(since_peak: Ints) -> Floats:
     return np.asarray(1 + SWING * np.cos(2 * np.pi * (since_peak % DAY) / DAY))
 
 

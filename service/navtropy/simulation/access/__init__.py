@@ -1,0 +1,1 @@
+"""Every request that browsers and robots make of a simulated shop, with the truth about each."""
