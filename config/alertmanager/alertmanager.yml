@@ -1,3 +1,5 @@
+templates: [navtropy.tmpl]
+
 route:
   receiver: on-call
   group_by: [alertname, site]
@@ -7,6 +9,9 @@ route:
 receivers:
   # Until a pager, chat or mail integration is added here, alerts show only in the web interface.
   - name: on-call
+    # slack_configs:
+    #   - api_url: https://hooks.slack.com/services/...
+    #     send_resolved: true
 
 # An incident comes twice: pushed by navtropy with its evidence, and from Prometheus's rules in
 # case the push fails. Only the pushed one has an `alert_id`, and it silences the other.

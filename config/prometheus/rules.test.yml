@@ -97,12 +97,10 @@ tests:
             exp_annotations:
               summary: navtropy is over 5 minutes behind on kafka, so alerts are late
 
-  - name: checkpoints and deliveries that keep failing
+  - name: checkpoints that keep failing
     interval: 1m
     input_series:
       - {series: navtropy_checkpoint_age_seconds, values: 0+60x30}
-      - {series: 'navtropy_alert_delivery_failures_total{receiver="webhook-1"}', values: 0+1x30}
-      - {series: 'navtropy_alert_delivery_failures_total{receiver="webhook-2"}', values: 0x16 3x14}
     alert_rule_test:
       - {eval_time: 15m, alertname: NavtropyCheckpointStale}
       - eval_time: 21m
@@ -111,11 +109,23 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: navtropy cannot save its state, and pushes no new alert until it can
-      - eval_time: 20m
+
+  - name: a receiver that is down or refuses one message, but not one that a retry reaches
+    interval: 1m
+    input_series:
+      - {series: 'navtropy_receiver_up{receiver="down"}', values: 1 0x20 1x70}
+      - {series: 'navtropy_receiver_up{receiver="retried"}', values: 1 0x3 1x90}
+      - {series: 'navtropy_receiver_up{receiver="refused"}', values: 1x90}
+      - {series: 'navtropy_alert_messages_dropped_total{receiver="refused"}', values: 0 1x90}
+    alert_rule_test:
+      - eval_time: 12m
         alertname: NavtropyDeliveryFailing
         exp_alerts:
-          - exp_labels: {receiver: webhook-1, severity: critical}
-            exp_annotations: {summary: webhook-1 does not take navtropy's alerts}
+          - exp_labels: {receiver: down, severity: critical}
+            exp_annotations: {summary: down does not take navtropy's alerts}
+          - exp_labels: {receiver: refused, severity: critical}
+            exp_annotations: {summary: refused does not take navtropy's alerts}
+      - {eval_time: 65m, alertname: NavtropyDeliveryFailing}
 
   - name: workers that hand the sites over, and then lose the broker
     interval: 1m

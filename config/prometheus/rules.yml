@@ -76,7 +76,10 @@ groups:
         annotations:
           summary: "no navtropy worker is summing the sites, so navigation is not being watched"
       - alert: NavtropyDeliveryFailing
-        expr: increase(navtropy_alert_delivery_failures_total[5m]) > 0
+        # A retry that succeeds ends it. A message that was given up keeps it firing for an hour.
+        expr: |
+          navtropy_receiver_up == 0
+          or increase(navtropy_alert_messages_dropped_total[1h]) > 0
         for: 10m
         labels:
           severity: critical

@@ -12,8 +12,8 @@ import typer
 
 from navtropy.errors import NavtropyError
 
-COMMANDS = ("demo", "serve", "analyze", "export", "check", "simulate")
-"""Each is the function of that name in the module of that name in `navtropy.commands`."""
+COMMANDS = ("demo", "serve", "analyze", "export", "check", "simulate", "test-alert")
+"""Each is a function in `navtropy.commands`, in a module of its name, with `_` for `-`."""
 
 
 def main() -> NoReturn:
@@ -58,7 +58,8 @@ def _application(first_argument: str) -> typer.Typer:
     # A command does not wait for the libraries of the others.
     wanted = [name for name in COMMANDS if name == first_argument] or COMMANDS
     for name in () if first_argument == "--version" else wanted:
-        application.command(name)(getattr(import_module(f"navtropy.commands.{name}"), name))
+        function = name.replace("-", "_")
+        application.command(name)(getattr(import_module(f"navtropy.commands.{function}"), function))
     return application
 
 

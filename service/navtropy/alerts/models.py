@@ -41,6 +41,16 @@ class FailedRequests(Model):
     visitors: int
 
 
+class Marker(Model):
+    """Something that was done to a site, such as a deploy."""
+
+    id: str
+    text: str
+    time: datetime
+    site: str | None = None
+    """None for all sites."""
+
+
 class Alert(Model):
     id: str
     site: str | None
@@ -60,7 +70,7 @@ class Alert(Model):
     """When the alert fired."""
     ended: datetime | None = None
     accepted: bool = False
-    """The change lasted so long that it was taken as the new normal."""
+    """The change was taken as the new normal, by an operator or because it lasted so long."""
     live: bool = False
     """It was open while navtropy followed current traffic. Others are history, and page nobody."""
     summary: str
@@ -70,6 +80,12 @@ class Alert(Model):
     evidence: tuple[Evidence, ...] = ()
     """The link at fault comes first."""
     errors: tuple[FailedRequests, ...] = ()
+    goals_lost: float | None = None
+    """How many of `visitors_lost` would usually have reached a goal. None if no goal is set."""
+    markers: tuple[Marker, ...] = ()
+    """Those near `began`, the likeliest cause first."""
+    muted_until: datetime | None = None
+    """Set while a mute keeps it from being pushed."""
 
 
 class Learning(Model):

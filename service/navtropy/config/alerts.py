@@ -2,6 +2,7 @@
 
 from pydantic import Field, HttpUrl, Secret
 
+from navtropy.config.receivers import ReceiverSettings
 from navtropy.config.section import Section
 
 
@@ -19,6 +20,8 @@ class AlertSettings(Section):
     alertmanagers: tuple[Secret[HttpUrl], ...] = ()
     """Base URLs of Alertmanagers to push to, with `user:password@` if they need it."""
     webhooks: tuple[Secret[HttpUrl], ...] = ()
-    """URLs that get one JSON POST when an alert starts and one when it ends."""
+    """URLs of Slack, Teams, Discord or your own program, told when an alert starts and ends."""
+    receivers: tuple[ReceiverSettings, ...] = ()
+    """[Receivers](receivers.md) that need more than a URL: a format, key or lowest severity."""
     dashboard_url: HttpUrl | None = None
     """The dashboard's address as the people who get alerts reach it, for links."""

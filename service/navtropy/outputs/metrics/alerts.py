@@ -34,7 +34,7 @@ def families(view: WatchView, notifier: Notifier) -> Iterator[Metric]:
     )
     active = gauge(
         "shift_active",
-        "1 while a live alert of this kind (transition, entropy or silence) is open.",
+        "1 while a live alert of this kind is open, unless it is muted or only `info`.",
         "site",
         "kind",
     )
@@ -43,7 +43,11 @@ def families(view: WatchView, notifier: Notifier) -> Iterator[Metric]:
         "1 while a source has an alert for being silent or unreachable.",
         "source",
     )
-    paging = [alert for alert in view.alerts if alert.live and not alert.ended]
+    paging = [
+        alert
+        for alert in view.alerts
+        if alert.live and not (alert.ended or alert.muted_until or alert.severity == "info")
+    ]
     open_alerts = Counter((alert.site, alert.kind) for alert in paging)
     for site in view.site_numbers:
         summary = view.summary(site)
@@ -68,7 +72,16 @@ def families(view: WatchView, notifier: Notifier) -> Iterator[Metric]:
         "Attempts to push an alert that failed, since the service started.",
         labels=["receiver"],
     )
+    dropped = CounterMetricFamily(
+        "navtropy_alert_messages_dropped",
+        "Messages given up, as refused or as too many were waiting, since the service started.",
+        labels=["receiver"],
+    )
+    up = gauge("receiver_up", "0 from a failed push until one succeeds.", "receiver")
     for receiver in notifier.receivers:
+        up.add_metric([receiver.name], receiver.failure is None)
+        dropped.add_metric([receiver.name], receiver.dropped)
         waiting.add_metric([receiver.name], len(receiver.waiting))
         failures.add_metric([receiver.name], receiver.failures)
-    yield from (recent, band, surprisal, learning, active, source_silent, waiting, failures)
+    yield from (recent, band, surprisal, learning, active, source_silent)
+    yield from (up, waiting, failures, dropped)
