@@ -11,7 +11,7 @@ SHOP = [["/search", "/product", "/cart"], ["/ad", "/product"], ["/ad", "/product
 
 @pytest.fixture(scope="module")
 def client():
-    with model_client(ModelAnalysis(site_counts(SHOP), ModelSettings(goals=("/cart",)))) as client:
+    with model_client(ModelAnalysis(site_counts(SHOP), ModelSettings())) as client:
         yield client
 
 
@@ -40,9 +40,7 @@ def test_prediction_and_clones(ask):
     assert ask("/clones")[0]["after"] == ["/search"]
 
 
-def test_goals_and_bounds(ask):
-    assert ask("/goals") == [ask("/goal", page="/cart")]
-    assert ask("/goal", page="/cart")["chance"] == approx(1 / 3)
+def test_bounds(ask):
     assert ask("/bounds")["pages"] == 4
 
 
@@ -51,7 +49,6 @@ def test_goals_and_bounds(ask):
     [
         ("/predict?page=/nowhere", 404),
         ("/trails?start=/nowhere", 404),
-        ("/goal?page=(outside)", 422),
         ("/trails?length=21", 422),
         ("/trails?limit=101", 422),
         ("/pages?limit=0", 422),

@@ -4,11 +4,13 @@ from navtropy.alerts.models import AlertSummary
 from navtropy.analysis.group_results import GroupSummary
 from navtropy.analysis.results import ModelSummary
 from navtropy.analysis.totals import SiteTotals
+from navtropy.outputs.goals import GoalInPeriod, recent_goals
 from navtropy.pipeline.results import Results
 
 
 class SiteSummary(GroupSummary, AlertSummary, ModelSummary, SiteTotals):
-    pass
+    recent_goals: list[GoalInPeriod]
+    """The configured goals in the last hour."""
 
 
 def summarise(results: Results, site: str) -> SiteSummary:
@@ -19,4 +21,5 @@ def summarise(results: Results, site: str) -> SiteSummary:
         **dict(analysis.model.summary()),
         **dict(status.watch.summary(site)),
         **dict(analysis.groups.summary()),
+        recent_goals=recent_goals(status.watch, site, analysis.model.settings),
     )

@@ -1,24 +1,13 @@
 """Alerts, the chart of recent entropy, and any two periods compared."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
-from pydantic import AfterValidator
 
 from navtropy.alerts.models import Alert, Comparison, Point
 from navtropy.outputs.api.context import SiteName, Watched
+from navtropy.outputs.api.parameters import AskedPeriod, Time
 from navtropy.times import from_datetime
-
-
-def _in_utc(moment: datetime) -> datetime:
-    """A time without an offset is UTC."""
-    if not 1 < moment.year < 9999:
-        raise ValueError("the year is out of range")
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-Time = Annotated[datetime, AfterValidator(_in_utc)]
 
 router = APIRouter(tags=["alerts"])
 
@@ -38,13 +27,11 @@ def alerts(watch: Watched, site: str | None = None, active: bool | None = None) 
 def series(
     site: SiteName,
     watch: Watched,
-    start: Time | None = None,
-    end: Time | None = None,
+    period: AskedPeriod,
     limit: Annotated[int, Query(ge=1, le=5000)] = 500,
 ) -> list[Point]:
     """Recent entropy with its band: every 5 minutes for a day, and hourly for two weeks."""
-    times = from_datetime(start) if start else 0, from_datetime(end) if end else watch.clock
-    return watch.series(site, *times, limit)
+    return watch.series(site, *(period or (0, watch.clock)), limit)
 
 
 @router.get("/sites/{site}/compare")

@@ -4,12 +4,13 @@ import re
 from importlib.metadata import version
 from urllib.parse import unquote
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from navtropy.errors import NavtropyError
-from navtropy.outputs.api import alerts, events, flow, groups, health, model, sites, users
+from navtropy.outputs.api import alerts, events, flow, goals, groups, health, model, sites, users
+from navtropy.outputs.api.parameters import refuse_unused
 from navtropy.outputs.dashboard import router as dashboard
 from navtropy.pipeline.results import Results
 
@@ -22,8 +23,8 @@ def create_app(results: Results | None, max_body_bytes: int = 0) -> FastAPI:
     app.state.results = results
     app.state.uploads = events.Uploads(max_body_bytes)
     app.include_router(health.router)
-    for subject in (sites, alerts, model, groups, flow, users, events):
-        app.include_router(subject.router, prefix="/api/v1")
+    for subject in (sites, alerts, model, goals, groups, flow, users, events):
+        app.include_router(subject.router, prefix="/api/v1", dependencies=[Depends(refuse_unused)])
     app.include_router(dashboard.router)
     app.add_exception_handler(NavtropyError, _unavailable)
     app.add_middleware(_EscapedSlashes)

@@ -8,10 +8,9 @@ from navtropy.analysis.results import Result
 from navtropy.markov.chain import branches
 from navtropy.markov.chain.rank import highest
 from navtropy.markov.tables import OUTSIDE_STATE
-from navtropy.outputs.api.alerts import Time
 from navtropy.outputs.api.context import Site, Watched
 from navtropy.outputs.api.model import Limit, Page
-from navtropy.times import from_datetime
+from navtropy.outputs.api.parameters import AskedPeriod
 
 router = APIRouter(prefix="/sites/{site}", tags=["paths"])
 
@@ -39,20 +38,18 @@ def flow(
     site: Site,
     watch: Watched,
     page: Page,
-    start: Time | None = None,
-    end: Time | None = None,
+    period: AskedPeriod,
     width: Annotated[int, Query(ge=1, le=50)] = 6,
 ) -> Flow:
     """Where a page's visitors came from and went: two steps over all time, or one in a period."""
     counts = site.counts
     if not counts.states.get(page):
         raise HTTPException(404, f"no page is named {page[:200]!r}")
-    if start is None and end is None:
+    if period is None:
         pages, links, histories = counts.pages, counts.links, counts.histories
     else:
-        times = from_datetime(start) if start else 0, from_datetime(end) if end else watch.clock
-        period = watch.links(counts.name, *times)
-        pages, links, histories = period.pages, period.links, None
+        counted = watch.links(counts.name, *period)
+        pages, links, histories = counted.pages, counted.links, None
     if page not in pages:
         return Flow(page=page, views=0, before=[], after=[])
     found = branches.flow(links, histories, pages.index(page), width)

@@ -1,4 +1,4 @@
-"""Questions about one site's chain: pages, trails, clones, prediction, goals and bounds."""
+"""Questions about one site's chain: pages, trails, clones, prediction and bounds."""
 
 from collections.abc import AsyncIterator
 from typing import Annotated
@@ -15,7 +15,7 @@ Page = Annotated[str, StringConstraints(min_length=1, max_length=4096)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
-async def _refusals() -> AsyncIterator[None]:
+async def refusals() -> AsyncIterator[None]:
     try:
         yield
     except NavtropyError as error:
@@ -24,7 +24,7 @@ async def _refusals() -> AsyncIterator[None]:
         ) from None
 
 
-router = APIRouter(prefix="/sites/{site}", tags=["model"], dependencies=[Depends(_refusals)])
+router = APIRouter(prefix="/sites/{site}", tags=["model"], dependencies=[Depends(refusals)])
 
 
 @router.get("/pages")
@@ -74,18 +74,6 @@ def predict(
 def clones(site: Site, limit: Limit = 20) -> list[results.CloneResult]:
     """The histories that most change where visitors go next."""
     return site.model.clones(limit)
-
-
-@router.get("/goals")
-def goals(site: Site, limit: Limit = 20) -> list[results.Goal]:
-    """For each configured goal, the chance of reaching it in a session and from the top pages."""
-    return site.model.goals(limit)
-
-
-@router.get("/goal")
-def goal(site: Site, page: Page, limit: Limit = 20) -> results.Goal:
-    """The same for any page."""
-    return site.model.goal(page, limit)
 
 
 @router.get("/bounds")

@@ -19,7 +19,7 @@ _GAUGES = {
     "model_clones": ("States added because the pages before change the next step.",),
     "model_entropy": ("Entropy of the cloned model, in bits per transition.",),
     "model_log_loss": ("Log loss on held-out sessions, in bits per transition.", "model"),
-    "goal_probability": ("Chance that a session reaches the goal page.", "goal"),
+    "goal_probability": ("Chance that a session reaches the goal page, over all time.", "goal"),
     "goal_clicks": ("Mean clicks to the goal page, in sessions that reach it.", "goal"),
     "page_entropy_ratio": (f"Share of the site's entropy, for the top {TOP_PAGES} pages.", "page"),
 }

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector, generate_latest
 
-from navtropy.outputs.metrics import alerts, counts, groups, model, workers
+from navtropy.outputs.metrics import alerts, counts, goals, groups, model, workers
 from navtropy.service.live import Live
 
 
@@ -21,7 +21,9 @@ class Scrape:
         assert status.watch
         yield from counts.families(status)
         yield from alerts.families(status.watch, self._service.notifier)
-        yield from model.families({site: each.model for site, each in analyses.items()})
+        models = {site: each.model for site, each in analyses.items()}
+        yield from model.families(models)
+        yield from goals.families(status.watch, models)
         yield from groups.families({site: each.groups for site, each in analyses.items()})
 
     def text(self) -> bytes:

@@ -1,0 +1,33 @@
+"""The chance of reaching a goal, over all time or in a period."""
+
+from fastapi import APIRouter, Depends
+
+from navtropy.analysis.results import Goal
+from navtropy.outputs.api.context import Site, Watched
+from navtropy.outputs.api.model import Limit, Page, refusals
+from navtropy.outputs.api.parameters import AskedPeriod
+from navtropy.outputs.goals import GoalInPeriod, goals_between
+
+router = APIRouter(prefix="/sites/{site}", tags=["goals"], dependencies=[Depends(refusals)])
+
+
+@router.get("/goals")
+def goals(
+    site: Site, watch: Watched, period: AskedPeriod, limit: Limit = 20
+) -> list[GoalInPeriod] | list[Goal]:
+    """For each configured goal, the chance of reaching it in a session and from the top pages."""
+    lifetime = site.model.goals(limit)
+    if period is None:
+        return lifetime
+    return goals_between(watch, site.counts.name, [each.goal for each in lifetime], *period, limit)
+
+
+@router.get("/goal")
+def goal(
+    site: Site, watch: Watched, page: Page, period: AskedPeriod, limit: Limit = 20
+) -> GoalInPeriod | Goal:
+    """The same for any page."""
+    if period is None:
+        return site.model.goal(page, limit)
+    site.model.state(page)  # A mistyped page is refused, and not given a chance of 0.
+    return goals_between(watch, site.counts.name, [page], *period, limit)[0]
