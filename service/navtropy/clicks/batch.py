@@ -57,6 +57,9 @@ class ClickBatch:
     user_ids: dict[int, str] = field(default_factory=dict)
     """Plain ids by hash. Empty unless the reader was asked to keep them."""
     segments: Keys | None = None
+    """Codes as `navtropy.clicks.segments` describes them."""
+    segment_names: dict[int, str] = field(default_factory=dict)
+    """By id, for the segments of named fields that these clicks are in."""
 
     def rows(self) -> Records:
         """As `CLICK` records, whose pages index `page_keys` and `page_names`."""
@@ -70,7 +73,8 @@ class ClickBatch:
         arrays = {name: getattr(self, name) for name in ("times", "users", "pages", "page_keys")}
         if self.segments is not None:
             arrays["segments"] = self.segments
-        return Part(arrays, {"page_names": list(self.page_names), "dropped": dict(self.dropped)})
+        meta = {"page_names": list(self.page_names), "dropped": dict(self.dropped)}
+        return Part(arrays, meta | {"segment_names": list(self.segment_names.items())})
 
     @classmethod
     def from_part(cls, part: Part) -> Self:
@@ -79,4 +83,6 @@ class ClickBatch:
         )
         names = [(site, page) for site, page in part.meta["page_names"]]
         dropped, segments = Counter(part.meta["dropped"]), part.arrays.get("segments")
-        return cls(times, users, pages, keys, names, dropped, segments=segments)
+        batch = cls(times, users, pages, keys, names, dropped, segments=segments)
+        batch.segment_names = dict(part.meta.get("segment_names", ()))
+        return batch

@@ -11,10 +11,10 @@ from navtropy.clicks.batch import PageName, page_key
 from navtropy.clicks.drops import Drop
 from navtropy.clicks.memo import SECRET, Memo, Verdicts
 from navtropy.clicks.sites import SiteColumn
-from navtropy.clicks.urls import PageRules
+from navtropy.clicks.urls import PageRules, route_as_path
 from navtropy.config.input import InputSettings
 from navtropy.native.hashing import keyed_hashes
-from navtropy.native.texts import Texts
+from navtropy.native.texts import SLASH, Texts
 
 
 @dataclass
@@ -55,6 +55,18 @@ class PageColumn:
         return PageColumn(places, self.keys[used], self.names[used])
 
 
+def paths_and_queries(urls: Texts) -> tuple[Texts, Texts]:
+    """A fragment is left out, unless it is the route of a single-page app: `#/cart`, `#!/cart`."""
+    paths = urls.until(b"?#")
+    queries = urls.after(paths, 0).until(b"#")
+    if (fragments := urls.after(queries, 1)).present.any():
+        first = fragments.byte(0)
+        routed = (first == SLASH) | (first == ord("!")) & (fragments.byte(1) == SLASH)
+        if routed.any():
+            return paths_and_queries(urls.rewritten(routed, route_as_path))
+    return paths, queries.after(paths, 1)
+
+
 class PageNamer:
     def __init__(self, settings: InputSettings) -> None:
         self._rules = PageRules(settings)
@@ -64,11 +76,9 @@ class PageNamer:
         )
 
     def find(
-        self, sites: SiteColumn, urls: Texts, queries: Texts, requests: Mask
+        self, sites: SiteColumn, paths: Texts, queries: Texts, requests: Mask
     ) -> tuple[PageColumn, Records]:
-        """The pages, and each row's drop. `queries` are those that were logged apart."""
-        paths = urls.until(b"?#")
-        queries = urls.after(paths, 0).until(b"#").after(paths, 1).otherwise(queries)
+        """The pages, and each row's drop."""
         values = [queries.parameter(name, b"&") for name in self._rules.parameters]
         hashes = sites.hashes(SECRET) ^ requests
         for texts in (paths, *values):

@@ -13,7 +13,8 @@ from navtropy.arrays import Ints, Records
 from navtropy.clicks.advice import Examples, UserWatch
 from navtropy.clicks.batch import ClickBatch
 from navtropy.clicks.drops import FAULTS, Drop
-from navtropy.clicks.pages import PageNamer
+from navtropy.clicks.pages import PageNamer, paths_and_queries
+from navtropy.clicks.segmenting import SegmentFinder
 from navtropy.clicks.sites import SiteNamer
 from navtropy.clicks.users import UserFinder
 from navtropy.clicks.views import ViewFilter, are_requests
@@ -41,6 +42,7 @@ class _Shared:
         self.syntaxes = parser.Syntaxes(settings)
         self.views, self.sites = ViewFilter(settings), SiteNamer(settings)
         self.pages, self.users = PageNamer(settings), UserFinder(settings)
+        self.segments = SegmentFinder(settings)
 
 
 @lru_cache(maxsize=2)
@@ -111,8 +113,9 @@ class ClickReader:
 
         rows = np.flatnonzero((drops == 0) & records.counted)
         sites = shared.sites.find(records, rows, requests[rows], self._site)
-        urls, queries = records[Field.PAGE][rows], records[Field.QUERY][rows]
-        pages, by_page = shared.pages.find(sites, urls, queries, requests[rows])
+        paths, queries = paths_and_queries(records[Field.PAGE][rows])
+        queries = queries.otherwise(records[Field.QUERY][rows])
+        pages, by_page = shared.pages.find(sites, paths, queries, requests[rows])
         drops[rows] = later = _first(by_page, sites.invalid * np.uint8(Drop.BAD_SITE))
 
         # Most requests are gone by now, and the agent is the longest field.
@@ -129,6 +132,9 @@ class ClickReader:
         rows, pages, drops = rows[kept], pages[kept], drops * records.counted
         users = keyed_hashes(self._key, ids, sites[kept].hashes(self._key))
         batch = ClickBatch(records.times[rows], users, pages.places, pages.keys, pages.names)
+        batch.segments, batch.segment_names = shared.segments.find(
+            records, rows, queries[kept], requests[rows]
+        )
         counts = enumerate(np.bincount(drops[drops > 0]).tolist())
         batch.dropped = Counter({Drop(code).reason: count for code, count in counts if count})
         if self._keep_ids:

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from string import ascii_lowercase, ascii_uppercase, digits
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from navtropy.clicks.batch import OTHER, OUTSIDE
 from navtropy.clicks.drops import Drop
+from navtropy.clicks.masking import masked
 from navtropy.config.input import InputSettings
 
 MAX_PATH = 2048
@@ -43,18 +43,10 @@ _ABSOLUTE = re.compile(rb"[a-zA-Z][a-zA-Z0-9+.-]*://[^/]*")
 _ESCAPES = re.compile(rb"(?:%(?!2[fF35]|3[fF])[0-9a-fA-F]{2})+|%2f|%3f")
 _SESSION_PARAMETER = re.compile(r"(?i);(?:jsessionid|phpsessid|sid)=[^/]*")
 _NUMBER = re.compile(r"/[0-9]+(?![^/])")
-_UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-# A domain's name may end in a digit, unless it reads as a version, as in `lib@1.2.beta`.
-_EMAIL = re.compile(
-    r"(?<![^/])[^/]+(?:@|%2540)(?:[^/@]*[^\W\d_]|(?!v?\d+\.\d)[^/@]+)\.[^\W\d_]{2}[^/]*"
-)
-_CLASSES = bytes.maketrans(
-    (ascii_lowercase + ascii_uppercase + digits).encode(), b"a" * 26 + b"A" * 26 + b"9" * 10
-)
-_ONE_CLASS = bytes.maketrans(b"A9", b"aa")
-_SWITCHES = (b"aA", b"a9", b"A9", b"9a", b"9A")
-_SURE_TOKEN = re.compile(r"[A-Za-z0-9]{32}|(?<![A-Za-z0-9])(?=[a-fA-F]*[0-9])[0-9a-fA-F]{16}")
-_LONG_WORD = b"a" * 16
+_YEAR, _DAY = "(?:199[0-9]|20[0-4][0-9])", "(?:0?[1-9]|[12][0-9]|3[01])"
+_MONTH = "(?:0[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATE = re.compile(rf"(?i)/{_YEAR}([/-])(?:(?:{_MONTH}|[1-9])\1{_DAY}|({_MONTH}))(?![^/])")
+_INDEX_FILE = re.compile(r"(?i)/(?:index|default)\.(?:s?html?|php|aspx?|jsp)$")
 
 
 def printable(raw: bytes) -> str:
@@ -101,18 +93,20 @@ def _unescaped(escapes: re.Match[bytes]) -> bytes:
     return escapes[0].upper() if escapes[0] in (b"%2f", b"%3f") else unquote_to_bytes(escapes[0])
 
 
-def _is_token(segment: str) -> bool:
-    """Random text switches between cases and digits far more often than any slug."""
-    classes = segment.encode().translate(_CLASSES)
-    if len(segment) >= 20 and 5 * sum(map(classes.count, _SWITCHES)) > len(segment):
-        return True
-    return _LONG_WORD in classes.translate(_ONE_CLASS) and bool(_SURE_TOKEN.search(segment))
+def route_as_path(url: bytes) -> bytes:
+    """`/app/?a=1#/cart?b=2` is `/app/cart?b=2&a=1`."""
+    document, _, fragment = url.partition(b"#")
+    path, _, query = document.partition(b"?")
+    route, _, route_query = fragment.removeprefix(b"!").partition(b"#")[0].partition(b"?")
+    folder = _INDEX_FILE.sub("", path.decode("latin-1")).encode("latin-1").rstrip(b"/")
+    return folder + route + b"?" + b"&".join(filter(None, (route_query, query)))
 
 
 class PageRules:
     def __init__(self, settings: InputSettings) -> None:
         self.parameters = sorted(set(settings.query_parameters))
         self._placeholders = set(settings.placeholders)
+        self._merge_spellings = settings.merge_spellings
         self._rules = [(re.compile(rule.match), rule.page) for rule in settings.rules]
         self._ignored = [re.compile(pattern) for pattern in settings.ignore_paths]
         self._kept = [re.compile(pattern) for pattern in settings.keep_paths]
@@ -129,10 +123,10 @@ class PageRules:
             return Drop.IGNORED
         if requested and (drop := self._why_no_page(path)):
             return drop
-        name = self._name(path)
+        name = self.name(path)
         if any(values):
             name += "?" + "&".join(
-                f"{parameter}={self._masked(printable(unquote_to_bytes(v.replace(b'+', b' '))))}"
+                f"{parameter}={self.masked(printable(unquote_to_bytes(v.replace(b'+', b' '))))}"
                 for parameter, v in zip(self.parameters, values, strict=True)
                 if v
             )
@@ -149,22 +143,19 @@ class PageRules:
         last = path.rstrip("/").rpartition("/")[2]
         return _BY_LAST_SEGMENT.get(last) or _BY_ENDING.get(path.rpartition(".")[2])
 
-    def _name(self, path: str) -> str:
+    def name(self, path: str) -> str:
+        """The page of a canonical path."""
         for pattern, page in self._rules:
             if found := pattern.match(path):
-                return unreserved(self._masked(found.expand(page)) or "/")
+                return unreserved(self.masked(found.expand(page)) or "/")
+        if "date" in self._placeholders and ("/20" in path or "/199" in path):
+            path = _DATE.sub(lambda date: "/{month}" if date[2] else "/{date}", path)
         if "id" in self._placeholders:
             path = _NUMBER.sub("/{id}", path)
-        return unreserved(self._masked(path))
+        path = self.masked(path) or "/"
+        if self._merge_spellings and path[0] == "/":
+            path = _INDEX_FILE.sub("", path.lower()).rstrip("/") or "/"
+        return unreserved(path)
 
-    def _masked(self, text: str) -> str:
-        """Without what may be a secret or name a person."""
-        if ("@" in text or "%2540" in text) and "email" in self._placeholders:
-            text = _EMAIL.sub("{email}", text)
-        if len(text) >= 36 and text.count("-") >= 4 and "uuid" in self._placeholders:
-            text = _UUID.sub("{uuid}", text)
-        if len(text) >= 16 and "token" in self._placeholders:
-            text = "/".join(
-                ["{token}" if len(s) >= 16 and _is_token(s) else s for s in text.split("/")]
-            )
-        return text
+    def masked(self, text: str) -> str:
+        return masked(text, self._placeholders)

@@ -2,10 +2,10 @@
 
 import re
 from ipaddress import ip_network
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast, get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from navtropy.config.section import Section
 
@@ -29,13 +29,20 @@ def _zone(text: str) -> str:
         raise ValueError(f"{text!r} is not a time zone such as Europe/Paris") from None
 
 
+def _by_own_names(value: object) -> object:
+    is_list = isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
+    return {name: name for name in cast(list[str], value)} if is_list else value
+
+
+MAX_SEGMENT_FIELDS = 3
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Pattern = Annotated[str, StringConstraints(min_length=1), AfterValidator(_pattern)]
-Placeholder = Literal["id", "uuid", "token", "email"]
+Placeholder = Literal["id", "uuid", "token", "email", "date", "number", "address"]
 FieldName = Literal[
     "time", "date", "user", "page", "query", "site", "host", "event", "request",
     "method", "status", "address", "forwarded", "agent", "cookies", "purpose", "referrer",
     "destination", "mode", "content_type", "requested_with", "accept", "set_cookie",
+    "device", "browser",
 ]  # fmt: skip
 
 
@@ -75,8 +82,10 @@ class InputSettings(Section):
     """Addresses or networks whose X-Forwarded-For is believed."""
     query_parameters: tuple[Name, ...] = ()
     """Query parameters that are part of a page's name. All others are removed."""
-    placeholders: tuple[Placeholder, ...] = ("id", "uuid", "token", "email")
+    placeholders: tuple[Placeholder, ...] = get_args(Placeholder)
     """The kinds of path segment that are replaced by a placeholder such as `{id}`."""
+    merge_spellings: bool = False
+    """Count `/a`, `/a/`, `/a/index.html` and `/A` as one page, `/a`."""
     rules: tuple[PageRule, ...] = ()
     """Tables of `match` and `page` that name pages. The first that matches a path applies."""
     ignore_paths: tuple[Pattern, ...] = ()
@@ -89,6 +98,16 @@ class InputSettings(Section):
     """Count the page views of known bots, curl and HTTP libraries too."""
     page_events: tuple[Name, ...] = ("page", "page_view", "pageview", "$pageview", "screen")
     """The event types that are page views, in exports that have a type."""
+    segments: Annotated[dict[Name, Name], BeforeValidator(_by_own_names)] = Field(
+        default={}, max_length=MAX_SEGMENT_FIELDS
+    )
+    """Up to three fields to watch by value: `["plan"]`, or `country = "http_cf_ipcountry"`."""
+
+    def segment_fields(self) -> dict[str, str]:
+        """Each one's label and source. `release` and `variant` take the places that are left."""
+        usual = [name for name in ("release", "variant") if name not in self.segments]
+        fields = [*self.segments.items(), *zip(usual, usual, strict=True)]
+        return dict(fields[:MAX_SEGMENT_FIELDS])
 
     def site_of(self, source: str) -> str | None:
         """The match that ends last wins, so a file's name beats its folder's; then the longest."""
@@ -99,10 +118,10 @@ class InputSettings(Section):
     def identity(self) -> dict[str, Any]:
         """The settings that decide what a page or a user is. Counts made under others don't add."""
         naming = {"site", "hosts", "user_cookie", "rules"}
-        sets = ("query_parameters", "placeholders")
         return {
             **self.model_dump(mode="json", include=naming),
-            **{name: sorted(set(getattr(self, name))) for name in sets},
+            "query_parameters": sorted(set(self.query_parameters)),
+            "placeholders": sorted(set(self.placeholders) - {"date", "number", "address"}),
             # Proxies come and go, but to trust the first changes who everyone is.
             "trusted_proxies": bool(self.trusted_proxies),
             "fields": {

@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from navtropy.config.input import InputSettings
+from navtropy.errors import NavtropyError
 
 
 class Field(IntEnum):
@@ -38,6 +39,15 @@ class Field(IntEnum):
     REQUESTED_WITH = 21
     ACCEPT = 22
     SET_COOKIE = 23
+    DEVICE = 24
+    BROWSER = 25
+    """A browser's name or agent. Unlike `AGENT`, it decides only the click's segment."""
+    SEGMENT_1 = 26
+    SEGMENT_2 = 27
+    SEGMENT_3 = 28
+
+
+SEGMENT_FIELDS = (Field.SEGMENT_1, Field.SEGMENT_2, Field.SEGMENT_3)
 
 
 class Meaning(NamedTuple):
@@ -53,8 +63,10 @@ OWN_KEYS = {
     "ts": Field.TIME,
     "site": Field.SITE,
     "referrer": Field.REFERRER,
+    "device": Field.DEVICE,
+    "browser": Field.BROWSER,
 }
-"""navtropy's own events. In a record with the first three, every other name is ignored."""
+"""navtropy's own events. In a record with the first three, other names give only segments."""
 
 # A dot leads into an object, and `.0` to the first item of an array.
 _NAMES = {
@@ -124,7 +136,13 @@ _NAMES = {
     Field.SET_COOKIE: """
         resp_headers.Set-Cookie.0 downstream_Set-Cookie sc(Set-Cookie) sent_http_set_cookie
         upstream_http_set_cookie uid_set set_cookie""",
+    Field.DEVICE: """
+        device.operating_system properties.$os context.os.name os_name os device.category
+        properties.$device_type device_type device_category""",
+    Field.BROWSER: "device.web_info.browser properties.$browser browser_name br_family",
 }
+# Where servers and exports put a field of the site's own, such as `release`.
+_SEGMENT_PREFIXES = ("", "properties.", "context.", "sent_http_x_", "resp_headers.x_")
 
 FOLD = bytes(range(256)).lower().replace(b"-", b"_").replace(b" ", b"_")
 """A translation table under which `User Agent`, `user-agent` and `USER_AGENT` are one name."""
@@ -150,6 +168,16 @@ class Vocabulary:
         if settings.user_cookie:
             self._choose(f"cookie_{settings.user_cookie}", Field.CHOSEN_USER)
             self._choose(f"cookies.{settings.user_cookie}", Field.CHOSEN_USER)
+        for field, source in zip(SEGMENT_FIELDS, settings.segment_fields().values(), strict=False):
+            if not (taken := self.get(source.removeprefix("$"))):
+                for prefix in _SEGMENT_PREFIXES:
+                    if not self.get(name := prefix + source.removeprefix("$")):
+                        self._choose(name, field)
+            elif source in settings.segments.values():
+                raise NavtropyError(
+                    f"input.segments cannot name {source!r}: it is already read as the "
+                    f"{taken.field.name.lower().removeprefix('chosen_')} field"
+                )
 
     def _choose(self, source: str, field: Field) -> None:
         if name := source.removeprefix("$").encode().translate(FOLD):

@@ -35,6 +35,7 @@ _OPEN, _CLOSE, _OPEN_ARRAY, _CLOSE_ARRAY, _BAR, _ZERO = b"{}[]|0"
 _TRUE, _FALSE, _NULL = (int.from_bytes(word) for word in (b"true", b"false", b"null"))
 _OWN_FIELDS = 1 << Field.USER | 1 << Field.PAGE | 1 << Field.TIME
 _EVENT, _JSON, _USER = int(Kind.EVENT), int(Kind.JSON), int(Field.USER)
+_AGENT, _BROWSER = int(Field.AGENT), int(Field.BROWSER)
 
 
 class JsonLines:
@@ -175,4 +176,7 @@ def _scan(
         if not whole or (is_event and (filled != own or ranks[_USER] != OWN)):
             for field in range(FIELDS):
                 if filled >> field & 1 and (not whole or ranks[field] > OWN):
+                    if whole and field == _AGENT and not filled >> _BROWSER & 1:
+                        bounds[0, _BROWSER, row] = bounds[0, field, row]
+                        bounds[1, _BROWSER, row] = bounds[1, field, row]
                     bounds[0, field, row] = bounds[1, field, row] = 0

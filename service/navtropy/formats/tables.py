@@ -66,13 +66,19 @@ def find_header(line: bytes, vocabulary: Vocabulary) -> Header | None:
     return None
 
 
+def _in_own_event(meaning: Meaning) -> Meaning | None:
+    if meaning.rank <= OWN:
+        return meaning
+    return meaning._replace(field=Field.BROWSER) if meaning.field == Field.AGENT else None
+
+
 class Table:
     def __init__(self, header: Header, vocabulary: Vocabulary) -> None:
         self.header = header
         meanings = [vocabulary.get(name) for name in header.columns]
         own = all(Meaning(f, OWN) in meanings for f in (Field.USER, Field.PAGE, Field.TIME))
         self._kind = int(Kind.EVENT if own else Kind.TABLE)
-        used = [m if m and (not own or m.rank <= OWN) else (-1, 0) for m in meanings]
+        used = [(_in_own_event(m) if m and own else m) or (-1, 0) for m in meanings]
         self._meanings = np.array(used, np.int32).reshape(-1, 2)
 
     def scan(self, spans: Spans, rows: Ints) -> None:
