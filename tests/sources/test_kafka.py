@@ -1,75 +1,17 @@
 import contextlib
-import threading
-from collections import Counter
 
-import orjson
 import pytest
-from kafka import KafkaAdminClient, TopicPartition
+from kafka import TopicPartition
 from kafka.admin import NewPartitions
 from kafka.errors import (
     CoordinatorLoadInProgressError,
     CoordinatorNotAvailableError,
-    KafkaTimeoutError,
 )
 
 from navtropy.config.kafka import KafkaSettings
-from navtropy.errors import NavtropyError
-from navtropy.sources.kafka import survey
-from navtropy.sources.kafka.connection import Address, Cluster
 from navtropy.sources.kafka.producer import produce
-from navtropy.sources.open import open_sources
-from tests.support.kafka import PASSWORD, USER
-from tests.support.processes import free_port, wait_for
-
-
-class Reader:
-    def __init__(self, url, positions, settings):
-        self.url = url
-        sources = open_sources([url], positions=positions, state=None, kafka=settings)
-        self.source = sources[url]
-        self.lines, self.dropped = [], Counter()
-
-    def until(self, condition, paused=frozenset()):
-        def step():
-            for chunk in self.source.poll(paused):
-                self.lines += chunk.data.decode().splitlines()
-                self.dropped += chunk.dropped
-            return condition()
-
-        wait_for(step)
-        return self.lines
-
-    def read(self, count):
-        return self.until(lambda: len(self.lines) >= count and not any(self.behind))
-
-    @property
-    def behind(self):
-        return [progress.behind for progress in self.source.streams().values()]
-
-    def stop(self):
-        self.source.close()
-        return {self.url: orjson.loads(orjson.dumps(self.source.position()))}
-
-
-@pytest.fixture
-def reader(monkeypatch):
-    monkeypatch.setattr(survey, "INTERVAL", 0.1)
-    made = []
-
-    def make(url, positions=None, **settings):
-        made.append(Reader(url, positions or {}, KafkaSettings(**settings)))
-        return made[-1]
-
-    yield make
-    for one in made:
-        one.stop()
-
-
-def send(broker, topic, values, partition=0, **options):
-    with broker.producer(linger_ms=1000, **options) as producer:
-        for value in values:
-            producer.send(topic, value and value.encode(), b"user", partition=partition)
-        producer.flush()
+from tests.support.kafka_reading import send
+from tests.support.processes import wait_for
 
 
 def test_topics_partitions_and_the_shapes_of_records(broker, reader):
@@ -224,50 +166,3 @@ def test_an_outage_shows_and_loses_nothing(broker, reader, caplog):
     assert reading.read(2) == ["A", "B"]
     assert reading.source.reachable
     assert "cannot be read" in caplog.text
-
-
-@pytest.mark.parametrize("sasl", [None, "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
-def test_tls_with_a_certificate_or_a_password(broker, reader, sasl):
-    topic, settings = broker.topic(), {"tls": True, "ca_file": broker.certificate}
-    if sasl:
-        settings |= {"sasl": sasl, "username": USER, "password": PASSWORD}
-    else:
-        settings |= {"cert_file": broker.certificate, "key_file": broker.key}
-    url = f"kafka://127.0.0.1:{broker.sasl_port if sasl else broker.tls_port}/{topic}"
-    produce(url, KafkaSettings(**settings), [(b"user", b"A")])
-    assert reader(url, **settings).read(1) == ["A"]
-
-
-def test_a_wrong_password_and_an_unknown_authority_are_named(broker, reader, caplog):
-    url = f"kafka://127.0.0.1:{broker.sasl_port}/clicks"
-    login = {"tls": True, "sasl": "PLAIN", "username": USER, "password": "mistyped"}
-    readers = [reader(url, **login, ca_file=broker.certificate)]
-    wait_for(lambda: "Authentication" in caplog.text)
-    readers[0].stop()
-    readers.append(reader(url, **login))
-    wait_for(lambda: "certificate verify failed" in caplog.text)
-    assert "mistyped" not in caplog.text
-    assert not any(reading.source.reachable for reading in readers)
-
-
-def test_failing_to_connect_leaves_no_thread():
-    cluster = Cluster(Address.parse(f"kafka://127.0.0.1:{free_port()}/t"), KafkaSettings())
-    before = set(threading.enumerate())
-    with pytest.raises(KafkaTimeoutError):
-        cluster.connect(KafkaAdminClient, bootstrap_timeout_ms=50)
-    wait_for(lambda: set(threading.enumerate()) <= before, 10)
-
-
-@pytest.mark.parametrize(
-    "url", ["kafka://", "kafka://h:1", "kafka://h:99999/t", "kafka://h:1/a b", "kafka://u:pw@h/t"]
-)
-def test_a_bad_address_is_refused(url):
-    with pytest.raises(NavtropyError) as refusal:
-        Address.parse(url)
-    assert "pw" not in str(refusal.value)
-
-
-@pytest.mark.parametrize("settings", [{"sasl": "PLAIN"}, {"password": "x"}, {"ca_file": __file__}])
-def test_settings_that_would_be_ignored_are_refused(settings):
-    with pytest.raises(ValueError, match=r"go together|need tls"):
-        KafkaSettings(**settings)

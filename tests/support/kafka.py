@@ -33,9 +33,16 @@ def jars():
     return folder
 
 
+def free_ports(count):
+    ports = set()
+    while len(ports) < count:
+        ports.add(free_port())
+    return list(ports)
+
+
 class Broker:
     """One node with a plain listener on `port`, and two with TLS: `sasl_port` asks for a
-    password, and `tls_port` for a client certificate."""
+    password, and `tls_port` for a client certificate. `plain_sasl_port` has SASL without TLS."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -43,10 +50,8 @@ class Broker:
             *(program("java"), "-Xmx400m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
             *("-Djava.net.preferIPv4Stack=true", "-Dlog4j2.level=WARN", "-cp", f"{jars()}/*"),
         ]
-        ports = set()
-        while len(ports) < 4:
-            ports.add(free_port())
-        self.port, self.tls_port, self.sasl_port, self._controller_port = ports
+        self.port, self._controller_port, *others = free_ports(5)
+        self.tls_port, self.sasl_port, self.plain_sasl_port = others
         self.address = f"127.0.0.1:{self.port}"
         self.certificate, self.key = folder / "certificate.pem", folder / "key.pem"
         self._properties = folder / "server.properties"
@@ -105,9 +110,20 @@ class Broker:
         keystore.write_text(self.key.read_text() + self.certificate.read_text())
         listeners = (
             f"PLAINTEXT://{self.address},SSL://127.0.0.1:{self.tls_port},"
-            f"SASL_SSL://127.0.0.1:{self.sasl_port}"
+            f"SASL_SSL://127.0.0.1:{self.sasl_port},"
+            f"SASL_PLAINTEXT://127.0.0.1:{self.plain_sasl_port}"
         )
-        jaas = "listener.name.sasl_ssl.{}.sasl.jaas.config=org.apache.kafka.common.security.{}"
+        modules = {
+            "plain": f'plain.PlainLoginModule required user_{USER}="{PASSWORD}"',
+            "scram-sha-256": "scram.ScramLoginModule required",
+            "scram-sha-512": "scram.ScramLoginModule required",
+        }
+        logins = "\n".join(
+            f"listener.name.{listener}.{mechanism}.sasl.jaas.config="
+            f"org.apache.kafka.common.security.{module};"
+            for listener in ("sasl_ssl", "sasl_plaintext")
+            for mechanism, module in modules.items()
+        )
         lines = f"""
             process.roles=broker,controller
             node.id=1
@@ -116,7 +132,7 @@ class Broker:
             listeners={listeners},CONTROLLER://127.0.0.1:{self._controller_port}
             advertised.listeners={listeners}
             listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL,\\
-                CONTROLLER:PLAINTEXT
+                SASL_PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT
             log.dirs={self.folder / "logs"}
             log.cleaner.dedupe.buffer.size=4194304
             num.network.threads=1
@@ -135,10 +151,8 @@ class Broker:
             ssl.truststore.type=PEM
             ssl.truststore.location={self.certificate}
             ssl.client.auth=required
-            sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512
-            {jaas.format("plain", "plain.PlainLoginModule")} required user_{USER}="{PASSWORD}";
-            {jaas.format("scram-sha-256", "scram.ScramLoginModule")} required;
-            {jaas.format("scram-sha-512", "scram.ScramLoginModule")} required;
+            sasl.enabled.mechanisms={",".join(modules).upper()}
+            {logins}
         """
         self._properties.write_text(lines)
         scram = [f"--add-scram=SCRAM-SHA-{n}=[name={USER},password={PASSWORD}]" for n in (256, 512)]

@@ -7,11 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from kafka.errors import KafkaTimeoutError
-from kafka.net.compat import KafkaNetClient
-
 from navtropy.config.kafka import KafkaSettings
 from navtropy.errors import NavtropyError
+from navtropy.sources.kafka.failures import ConnectionFailures
+from navtropy.sources.kafka.failures import explain as explain
+from navtropy.sources.kafka.internals import network_client
+
+BOOTSTRAP_TIMEOUT_MS = 5_000
 
 READING = {
     "isolation_level": "read_committed",
@@ -56,7 +58,7 @@ class Cluster:
         self.options: dict[str, Any] = {
             "bootstrap_servers": list(address.servers),
             "client_id": "navtropy",
-            "bootstrap_timeout_ms": 5_000,
+            "bootstrap_timeout_ms": BOOTSTRAP_TIMEOUT_MS,
             "reconnect_backoff_max_ms": 2_000,
             "security_protocol": f"SASL_{transport}" if settings.sasl else transport,
             "ssl_context": _tls_context(settings) if settings.tls else None,
@@ -64,16 +66,16 @@ class Cluster:
             "sasl_plain_username": settings.username,
             "sasl_plain_password": settings.password and settings.password.get_secret_value(),
         }
-        library = logging.getLogger("kafka")
-        library.addHandler(_complaints)
-        library.propagate = False
+        self._failures = ConnectionFailures()
+        # The library logs several lines for every retry. We log one, with `explain`.
+        logging.getLogger("kafka").propagate = False
 
     def connect(self, kind: Callable[..., Any], **options: Any) -> Any:
         """A consumer, producer or admin client."""
         networks = []
 
         def network(**config: Any) -> Any:
-            networks.append(KafkaNetClient(**config))
+            networks.append(network_client(self._failures, **config))
             return networks[-1]
 
         try:
@@ -83,28 +85,9 @@ class Cluster:
                 made.close()
             raise
 
-
-def explain(error: Exception) -> str:
-    """One line on a failure. The library raises a timeout, and only logs what led to it."""
-    cause = str(error) or type(error).__name__
-    if isinstance(error, KafkaTimeoutError):
-        cause, _complaints.last = _complaints.last or cause, ""
-    return " ".join(cause.split())
-
-
-class _Complaints(logging.Handler):
-    """Keeps the library's latest error, in place of several log lines for every retry."""
-
-    last = ""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if not isinstance(record.args, tuple) or not any(
-            isinstance(cause, KafkaTimeoutError) for cause in record.args
-        ):
-            self.last = record.getMessage()
-
-
-_complaints = _Complaints(logging.ERROR)
+    def explain(self, error: BaseException) -> str:
+        """One line on a failure of one of this cluster's clients."""
+        return self._failures.explain(error)
 
 
 def _tls_context(settings: KafkaSettings) -> ssl.SSLContext:

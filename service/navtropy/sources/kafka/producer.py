@@ -7,7 +7,7 @@ from kafka.errors import KafkaError
 
 from navtropy.config.kafka import KafkaSettings
 from navtropy.errors import NavtropyError
-from navtropy.sources.kafka.connection import Address, Cluster, explain
+from navtropy.sources.kafka.connection import Address, Cluster
 
 _UNFLUSHED_BYTES = 16 << 20
 """The library would buffer without limit for a broker that is slow or away."""
@@ -18,10 +18,11 @@ def produce(url: str, settings: KafkaSettings, records: Iterable[tuple[bytes, by
     address = Address.parse(url)
     if len(address.topics) > 1:
         raise NavtropyError(f"{url} names several topics; write to one")
+    cluster = Cluster(address, settings)
     failures: list[Exception] = []
     sent = unflushed = 0
     try:
-        producer = Cluster(address, settings).connect(
+        producer = cluster.connect(
             KafkaProducer,
             compression_type="lz4",
             batch_size=256 << 10,
@@ -45,5 +46,5 @@ def produce(url: str, settings: KafkaSettings, records: Iterable[tuple[bytes, by
         finally:
             producer.close(timeout=5)
     except KafkaError as error:
-        raise NavtropyError(f"cannot write to {url}: {explain(error)}") from error
+        raise NavtropyError(f"cannot write to {url}: {cluster.explain(error)}") from error
     return sent

@@ -11,28 +11,29 @@ from kafka import KafkaConsumer, TopicPartition
 from kafka.errors import CorruptRecordError, KafkaError, OffsetOutOfRangeError
 
 from navtropy.config.kafka import KafkaSettings
-from navtropy.sources.kafka.connection import READING, Address, Cluster, explain
+from navtropy.sources.kafka.commits import OffsetCommitter
+from navtropy.sources.kafka.connection import READING, Address, Cluster
 from navtropy.sources.kafka.damage import first_readable
+from navtropy.sources.kafka.metadata import Metadata, MetadataPoller
 from navtropy.sources.kafka.records import chunk_of, no_garbage_search
-from navtropy.sources.kafka.survey import Survey, Surveyor
 from navtropy.sources.source import Chunk, Position, Progress
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
-class _Place:
-    """Where one partition stands."""
-
+class _PartitionState:
     stream: str
     offset: int
+    """Of the next record to read."""
     end: int = 0
+    """The offset up to which there are records to read, as far as we know."""
     highwater: int | None = None
 
 
 class KafkaSource:
-    """Every surprise is met in one way: drop the consumer, wait for a fresh survey, square our
-    offsets with it, and start a new consumer."""
+    """Every failure is handled in one way: close the consumer, wait for fresh metadata, move any
+    offset that no longer exists, and start a new consumer."""
 
     lag_unit = "records"
 
@@ -48,147 +49,160 @@ class KafkaSource:
         self.name = url
         self.reachable = False
         self._topic_ids = {topic: saved["id"] for topic, saved in (position or {}).items()}
-        self._places: dict[TopicPartition, _Place] = {}
+        self._states: dict[TopicPartition, _PartitionState] = {}
         for partition, offset in _offsets(position or {}).items():
-            self._place(partition, offset)
+            self._state(partition, offset)
         self._topics = address.topics
         self._cluster = Cluster(address, settings)
-        self._surveyor = Surveyor(self._cluster, address, settings.offsets_group, share)
-        self._survey: Survey | None = None
+        self._poller = MetadataPoller(self._cluster, address, share)
+        self._committer = OffsetCommitter(self._cluster, settings.offsets_group)
+        self._metadata: Metadata | None = None
         self._consumer: Any = None
-        self._dropped_at = 0.0
+        self._closed_at = 0.0
         self._failure: Exception | None = None
         self._chunks: list[Chunk] = []
 
     def poll(self, paused: Set[str]) -> list[Chunk]:
-        survey = self._surveyor.latest
-        if self._consumer and not (survey and self._same_layout(survey)):
-            self._drop_consumer()
+        metadata = self._poller.latest
+        if self._consumer and not (metadata and self._same_partitions(metadata)):
+            self._close_consumer()
         try:
-            if survey and survey is not self._survey and survey.began > self._dropped_at:
-                self._adopt(survey)
+            if (
+                metadata
+                and metadata is not self._metadata
+                and metadata.requested_at > self._closed_at
+            ):
+                self._update(metadata)
             if self._consumer:
                 with no_garbage_search():
                     self._fetch(paused)
         except KafkaError as error:
             if type(error) is not type(self._failure):
-                log.warning("reading %s failed, trying again: %s", self.name, explain(error))
+                cause = self._cluster.explain(error)
+                log.warning("reading %s failed, trying again: %s", self.name, cause)
             self._failure = error
-            self._drop_consumer()
-        empty_share = survey and survey.topic_ids and not survey.spans
+            self._close_consumer()
+        empty_share = metadata and metadata.topic_ids and not metadata.offsets
         self.reachable = bool(self._consumer or empty_share) and not self._failure
         chunks, self._chunks = self._chunks, []
         return chunks
 
     def streams(self) -> dict[str, Progress]:
-        surveyed = self._survey.spans if self._survey else self._places
-        places = [self._places[p] for p in surveyed if p.topic in self._topics]
-        unsure = not self._consumer
+        existing = self._metadata.offsets if self._metadata else self._states
+        states = [self._states[p] for p in existing if p.topic in self._topics]
+        disconnected = not self._consumer
         return {
-            place.stream: Progress(
-                unsure or place.offset < place.end, max(place.end - place.offset, 0)
+            state.stream: Progress(
+                disconnected or state.offset < state.end, max(state.end - state.offset, 0)
             )
-            for place in places
-        } or {self.name: Progress(behind=not self._survey)}
+            for state in states
+        } or {self.name: Progress(behind=not self._metadata)}
 
     def position(self) -> Position:
         position: Position = {t: {"id": id_, "offsets": {}} for t, id_ in self._topic_ids.items()}
-        for partition, place in self._places.items():
-            position[partition.topic]["offsets"][str(partition.partition)] = place.offset
+        for partition, state in self._states.items():
+            position[partition.topic]["offsets"][str(partition.partition)] = state.offset
         return position
 
     def saved(self, latest: Position, oldest: Position) -> None:
-        existing = self._survey.spans if self._survey else {}
-        self._surveyor.commit(
+        existing = self._metadata.offsets if self._metadata else {}
+        self._committer.commit(
             {p: offset for p, offset in _offsets(latest).items() if p in existing}
         )
 
     def close(self) -> None:
-        self._drop_consumer()
-        self._surveyor.close()
+        self._close_consumer()
+        self._poller.close()
+        self._committer.close()
 
-    def _place(self, partition: TopicPartition, offset: int) -> _Place:
-        place = _Place(f"{partition.topic}/{partition.partition}", offset)
-        return self._places.setdefault(partition, place)
+    def _state(self, partition: TopicPartition, offset: int) -> _PartitionState:
+        state = _PartitionState(f"{partition.topic}/{partition.partition}", offset)
+        return self._states.setdefault(partition, state)
 
-    def _same_layout(self, survey: Survey) -> bool:
-        old = self._survey
+    def _same_partitions(self, metadata: Metadata) -> bool:
+        old = self._metadata
         return bool(
-            old and old.topic_ids == survey.topic_ids and list(old.spans) == list(survey.spans)
+            old
+            and old.topic_ids == metadata.topic_ids
+            and list(old.offsets) == list(metadata.offsets)
         )
 
-    def _drop_consumer(self) -> None:
+    def _close_consumer(self) -> None:
         if self._consumer:
             self._consumer.close(autocommit=False, timeout_ms=100)
-        self._consumer, self._dropped_at = None, time.monotonic()
+        self._consumer, self._closed_at = None, time.monotonic()
 
-    def _adopt(self, survey: Survey) -> None:
+    def _update(self, metadata: Metadata) -> None:
         if not self._consumer:
-            self._square(survey)
-        self._survey = survey
-        for partition, span in survey.spans.items():
-            self._places[partition].end = span.stop
-        if not self._consumer and survey.spans:
+            self._validate_offsets(metadata)
+        self._metadata = metadata
+        for partition, available in metadata.offsets.items():
+            self._states[partition].end = available.stop
+        if not self._consumer and metadata.offsets:
             self._consumer = self._cluster.connect(KafkaConsumer, **READING)
-            self._consumer.assign(list(survey.spans))
-            for partition in survey.spans:
-                self._consumer.seek(partition, self._places[partition].offset)
+            self._consumer.assign(list(metadata.offsets))
+            for partition in metadata.offsets:
+                self._consumer.seek(partition, self._states[partition].offset)
 
-    def _square(self, survey: Survey) -> None:
+    def _validate_offsets(self, metadata: Metadata) -> None:
         """Move each offset to one that exists, and account for what lies between."""
         known = set(self._topic_ids)
-        for topic, topic_id in survey.topic_ids.items():
+        for topic, topic_id in metadata.topic_ids.items():
             if self._topic_ids.get(topic, topic_id) != topic_id:
                 log.error(
                     "%s is not the topic that was read before; reading it from its start", topic
                 )
-                self._places = {p: place for p, place in self._places.items() if p.topic != topic}
+                self._states = {p: state for p, state in self._states.items() if p.topic != topic}
             self._topic_ids[topic] = topic_id
-        for partition, span in survey.spans.items():
-            place = self._place(partition, 0 if partition.topic in known else span.start)
-            if place.offset < span.start:
-                self._pass_over(place, span.start, "lost_to_retention")
-            elif place.offset > span.stop and isinstance(self._failure, OffsetOutOfRangeError):
+        for partition, available in metadata.offsets.items():
+            state = self._state(partition, 0 if partition.topic in known else available.start)
+            if state.offset < available.start:
+                self._skip(state, available.start, "lost_to_retention")
+            elif state.offset > available.stop and isinstance(self._failure, OffsetOutOfRangeError):
                 log.error(
                     "the broker has lost the end of %s; going back from offset %d to %d",
-                    *(place.stream, place.offset, span.stop),
+                    *(state.stream, state.offset, available.stop),
                 )
-                place.offset = span.stop
+                state.offset = available.stop
         if isinstance(self._failure, CorruptRecordError):
-            for partition, span in survey.spans.items():
-                place = self._places[partition]
-                offset = first_readable(self._cluster, partition, range(place.offset, span.stop))
-                if offset > place.offset:
-                    self._pass_over(place, offset, "corrupt_record")
+            for partition, available in metadata.offsets.items():
+                state = self._states[partition]
+                offset = first_readable(
+                    self._cluster, partition, range(state.offset, available.stop)
+                )
+                if offset > state.offset:
+                    self._skip(state, offset, "corrupt_record")
 
-    def _pass_over(self, place: _Place, offset: int, reason: str) -> None:
+    def _skip(self, state: _PartitionState, offset: int, reason: str) -> None:
         log.error(
             "offsets %d to %d of %s cannot be read, and are counted as %s",
-            *(place.offset, offset - 1, place.stream, reason),
+            *(state.offset, offset - 1, state.stream, reason),
         )
-        self._chunks.append(Chunk(place.stream, b"", Counter({reason: offset - place.offset})))
-        place.offset = offset
+        self._chunks.append(Chunk(state.stream, b"", Counter({reason: offset - state.offset})))
+        state.offset = offset
 
     def _fetch(self, paused: Set[str]) -> None:
         consumer = self._consumer
-        places = {partition: self._places[partition] for partition in consumer.assignment()}
-        resting = {partition for partition, place in places.items() if place.stream in paused}
-        consumer.resume(*consumer.paused() - resting)
-        consumer.pause(*resting)
-        due = [p for p, place in places.items() if place.offset < place.end and p not in resting]
-        fetched = consumer.poll(timeout_ms=100 if due else 1)
+        states = {partition: self._states[partition] for partition in consumer.assignment()}
+        to_pause = {partition for partition, state in states.items() if state.stream in paused}
+        consumer.resume(*consumer.paused() - to_pause)
+        consumer.pause(*to_pause)
+        behind = [
+            p for p, state in states.items() if state.offset < state.end and p not in to_pause
+        ]
+        fetched = consumer.poll(timeout_ms=100 if behind else 1)
         for partition, records in fetched.items():
-            self._chunks.append(chunk_of(places[partition].stream, records))
-            places[partition].offset = records[-1].offset + 1
-        for partition in due:
+            self._chunks.append(chunk_of(states[partition].stream, records))
+            states[partition].offset = records[-1].offset + 1
+        for partition in behind:
             if partition not in fetched:  # Transaction markers take up offsets too.
-                places[partition].offset = consumer.position(partition, timeout_ms=0)
-        for partition, place in places.items():
-            # News of a burst comes sooner this way. The next survey takes back any part of it
-            # that lies in an open transaction.
-            if (highwater := consumer.highwater(partition)) not in (None, place.highwater):
-                place.highwater, place.end = highwater, max(place.end, highwater)
-        if fetched or all(place.offset == place.end for place in places.values()):
+                states[partition].offset = consumer.position(partition, timeout_ms=0)
+        for partition, state in states.items():
+            # A fetch tells of new records sooner than the metadata does. Those of an open
+            # transaction cannot be read yet, so the next metadata may lower `end` again.
+            if (highwater := consumer.highwater(partition)) not in (None, state.highwater):
+                state.highwater, state.end = highwater, max(state.end, highwater)
+        if fetched or all(state.offset == state.end for state in states.values()):
             self._failure = None
 
 
