@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import io
-import json
 import os
 import threading
 import tomllib
@@ -105,9 +104,9 @@ def test_a_gzip_file_that_expands_hugely(file, filler, dropped):
         (b"PK\x03\x04", "workbook"),
         (b"PAR1 and no more", "not a readable Parquet"),
         (parquet(a=[1]), "input.fields"),
-        (b"[\n" + EVENT[:-1] + b",\n" + EVENT + b"]", "JSON array"),
-        (json.dumps(json.loads(EVENT), indent=2).encode(), "jq -c"),
-        (b"user,page,ts\ru1,/a,1\ru1,/b,2\r", "carriage return"),
+        (b'[["u1","/a",1700000000]]', "not objects"),
+        (b'{"user":{"0":"u1"},"page":{"0":"/a"},"ts":{"0":1700000000}}', 'orient="records"'),
+        (b"user,page,ts\nu1,/a,20270102\n", "20270102, which may be dates"),
         (b"user,page,ts\nu1,/a,01/02/2024 10:00\n", "'01/02/2024 10:00'.*input.time_format"),
         (b"user,page,ts\nu1,/a,45244.92593\n", "spreadsheet"),
         (b"wer,wo,wann\nu1,/a,1\n", "'wer', 'wo', 'wann'.*input.fields"),
@@ -117,7 +116,7 @@ def test_a_gzip_file_that_expands_hugely(file, filler, dropped):
         (EVENT.replace(b"ts", b"when"), "input.fields.time"),
         (EVENT.replace(b"1700000000", b"4700000000"), "five years"),
         (b"192.0.2.1|today|/a\n", "input.log_format"),
-        (b"x" * 2_000_000, "one record a line"),
+        (b"x" * 2_000_000, "under 1 MiB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

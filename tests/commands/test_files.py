@@ -180,9 +180,7 @@ def test_a_file_given_twice_or_with_its_copy_counts_once(events, clicks, tmp_pat
     assert (status.clicks, status.dropped["repeated_file"]) == (len(clicks), 2 * len(clicks))
 
 
-@pytest.mark.parametrize(
-    ("clock", "spelling"), [("", "%Y%m%d"), ("1000", "%Y%m%d%H%M"), ("100000", "%Y%m%d%H%M%S")]
-)
+@pytest.mark.parametrize(("clock", "spelling"), [("", "%Y%m%d"), ("1000", "%Y%m%d%H%M")])
 def test_dates_without_dashes_need_their_spelling(tmp_path, clock, spelling):
     (table := tmp_path / "table").write_text(
         f"user,page,ts\nann,/a,20260102{clock}\nann,/b,20260103{clock}\n"

@@ -138,6 +138,20 @@ def test_a_row_whose_cells_have_shifted_is_refused(row):
     assert ([click.user for click in clicks], dropped) == (["u2"], {"malformed": 1})
 
 
+@pytest.mark.parametrize("time", ["20270102", "202701021000", "46389", "46389.41667", '"46389,5"'])
+def test_a_date_never_passes_for_a_time_of_1970(time, caplog):
+    rows = "user,page,ts", f"u1,/a,{time}", "u1,/b,1700000000", f"u1,/a,{time}"
+    assert read(*rows)[1] == {"ambiguous_time": 2}
+    assert "input.time_format" in caplog.text
+    assert len(read(*rows, time_format="%s")[0]) == 3
+
+
+def test_a_stream_that_counts_seconds_from_zero_has_no_dates():
+    stream = reader()
+    stream.read(b"user,page,ts\nu1,/a,0.5\n")
+    assert len(reader(stream.context()).read(b"u1,/a,46389.41667\nu1,/a,20270102\n").times) == 2
+
+
 def test_null_is_not_a_user():
     rows = [f"{user},/a,1700000000" for user in ("NULL", "\\N", "", "n/a", "#N/A", "Nina", "42.0")]
     clicks, dropped = read("user,page,ts", *rows)

@@ -114,12 +114,30 @@ def test_times_match_datetime(wall, minutes):
             "9" * 19,
         ),
         *("2023-02-29T00:00:00Z", "2023-13-01T00:00:00Z", "2023-11-14T24:00:00Z", "1,700,000,000"),
-        *("2023-11-14 10:00:00 PM", "2023-11-14 10:00:00 CET", "2023-11-14T10:00:00+25:00"),
+        *("2023-11-14 13:00:00 PM", "2023-11-14 10:00:00 CET", "2023-11-14T10:00:00+25:00"),
         *("14/Nox/2023:10:00:00 +0000", "1969-12-31T23:59:59Z"),
+        *("2 Mar 2026", "Mar 2 10:00:00", "31 Feb 2026 10:00", "2 Mar 2026 10:00 EST"),
+        *("02-03-2026 10:00", "02.03.26 10:00", "2 Mar Apr 2026 10:00", "2 Mar 26 10:00"),
     ],
 )
 def test_a_time_that_needs_a_guess_is_refused(text):
     assert times(text) == [NO_TIME]
+
+
+@settings(max_examples=60)
+@given(st.datetimes(datetime(2000, 1, 1), datetime(2099, 1, 1)))
+def test_written_dates_match_datetime(wall):
+    wall = wall.replace(microsecond=0)
+    in_utc = [
+        *("%-d %b %Y %T", "%b %-d, %Y, %-I:%M:%S\u202f%p", "%A, %B %-dth, %Y at %I:%M:%S %p"),
+        *("%a, %d %b %Y %T GMT", "%d-%b-%y %T", "%d-%b-%Y %T", "%a %b %e %T UTC %Y", "%Y-%b-%d %T"),
+        *("%b %-d, %Y @ %T.000", "%d.%m.%Y %T", "%Y.%m.%d %T", "%F %I:%M:%S %p", "%d%b%Y:%T"),
+        *("%Y%m%dT%H%M%SZ", "%Y%m%d%H%M%S", "%Y%m%d %T"),
+    ]
+    ahead = ["%a %b %d %Y %T GMT+0100 (Central European Time)", "%F %T +0100 CET", "%c +01:00"]
+    time = from_datetime(wall.replace(tzinfo=UTC))
+    assert times(*map(wall.strftime, in_utc)) == [time] * len(in_utc)
+    assert times(*map(wall.strftime, ahead)) == [time - HOUR] * len(ahead)
 
 
 def test_a_clock_change_is_no_gap():

@@ -119,6 +119,8 @@ def test_an_empty_key_is_no_key_and_long_ids_stay_apart(posted):
 
 def test_bad_requests_get_a_reason(posted):
     assert "malformed" in post(posted, "{torn").json()["detail"]
+    assert "may be a date" in post(posted, '{"user":1,"page":"/","ts":20270102}').json()["detail"]
+    assert "40001 malformed" in post(posted, "[" + "1," * 40_000 + "1]").json()["detail"]
     assert post(posted, "").status_code == 400
     assert post(posted, "[" * 50_000).status_code == 400
     assert post(posted, " " * 100_001).status_code == 413

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navtropy.sources import lines
-from navtropy.sources.lines import MAX_LINE, Content, LineCutter, read_chunks
+from navtropy.sources.content import Content
+from navtropy.sources.lines import MAX_LINE, LineCutter, read_chunks
 
 TEXT = b"".join(b"line %d\n" % random.Random(n).getrandbits(60) for n in range(20_000))
 

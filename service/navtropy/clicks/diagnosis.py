@@ -12,6 +12,7 @@ from navtropy.clicks.urls import printable
 from navtropy.config.input import InputSettings
 from navtropy.formats.fields import Field
 from navtropy.formats.tables import split_names
+from navtropy.formats.timestamps import EPOCH_FORMAT
 
 _BY_START = {
     rb"\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0[^\0]\0|\0[^\0]\0[^\0]\0": (
@@ -22,41 +23,16 @@ _BY_START = {
         "is compressed, and not with one round of gzip: unpack it into a pipe, and read `-`"
     ),
     rb"PAR1[\0-\x1f]": "is Parquet, which cannot be read from a pipe or gzip: give a plain file",
-    rb"(?:\xef\xbb\xbf)?\s*\[\s*\{": (
-        "is a JSON array, not one event a line: pipe it through `jq -c '.[]'`"
-    ),
-    rb"(?:\xef\xbb\xbf)?\s*\{[ \r]*\n": (
-        "is JSON spread over many lines: pipe it through `jq -c .`, and if the events are nested"
-        " name their keys in input.fields"
-    ),
-    rb"[^\n\r]*(?:\r[^\n\r]+){2}|[^\n\r]+\r[^\n\r]+\r[^\n]": (
-        "ends its lines with a carriage return alone: pipe it through `tr '\\r' '\\n'`"
+    rb'\{\s*"[^"]*":\s*\{\s*"0":|\{\s*"columns":\s*\["': (
+        'is JSON by columns, not an object for each event: in pandas, give orient="records"'
     ),
 }
-_SPREADSHEET_DAY = re.compile(rb"[3-5]\d{4}[.,]\d{4,}")
-_BARE_DATE = re.compile(rb"(199|20[0-4])\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4})?")
 _FIELDS = {Drop.BAD_TIME: "time", Drop.NO_PAGE: "page", Drop.NO_USER: "user"}
 
 
 def not_lines(start: bytes) -> str | None:
     """What a file is, if its first bytes show that it is not a record a line."""
     return next((cause for form, cause in _BY_START.items() if re.match(form, start[:4096])), None)
-
-
-def ambiguity(reading: ExaminedBatch, settings: InputSettings) -> str | None:
-    """A spreadsheet's day numbers, and dates without dashes, would pass for seconds of 1970."""
-    times = reading.records[Field.TIME][reading.rows[:20]].tolist()
-    if times and not settings.time_format and all(map(_BARE_DATE.fullmatch, times)):
-        return (
-            f"has times such as {times[0].decode()}, which may be dates or epoch numbers:"
-            ' for dates, give their spelling in input.time_format, as in "%Y%m%d"'
-        )
-    if found := next(filter(_SPREADSHEET_DAY.fullmatch, times), None):
-        return (
-            f"has the time {found.decode()}, which looks like a spreadsheet's count of days:"
-            " format the column as yyyy-mm-dd hh:mm:ss and export it again"
-        )
-    return None
 
 
 def unreadable(reading: ExaminedBatch, settings: InputSettings) -> str:
@@ -67,13 +43,14 @@ def unreadable(reading: ExaminedBatch, settings: InputSettings) -> str:
     line = records.spans.lines[rows[:1]].tolist()[0]
     if drop == Drop.MALFORMED:
         return _malformed(records.spans.lines[:20].tolist(), line, settings)
-    if drop in (Drop.BAD_TIME, Drop.FUTURE_TIME):
-        time = records[Field.DATE][rows[:1]].joined(records[Field.TIME][rows[:1]]).tolist()[0]
-        if time and (drop == Drop.BAD_TIME or _BARE_DATE.fullmatch(time[:12])):
-            return (
-                f"has times such as {printable(time[:40])!r} that cannot be read without a guess:"
-                ' give their spelling in input.time_format, as in "%d/%m/%Y %H:%M:%S"'
-            )
+    time = records[Field.DATE][rows[:1]].joined(records[Field.TIME][rows[:1]]).tolist()[0]
+    if drop == Drop.AMBIGUOUS_TIME:
+        return _ambiguous(printable(time[:40]))
+    if drop == Drop.BAD_TIME and time:
+        return (
+            f"has times such as {printable(time[:40])!r} that cannot be read without a guess:"
+            ' give their spelling in input.time_format, as in "%d/%m/%Y %H:%M:%S"'
+        )
     if drop == Drop.NO_USER and (user := records[Field.USER][rows[:1]].tolist()[0]):
         return (
             f"has users such as {printable(user[:40])}, which a spreadsheet has spoiled:"
@@ -85,6 +62,19 @@ def unreadable(reading: ExaminedBatch, settings: InputSettings) -> str:
             f" set input.fields.{field} to the key or column that holds it"
         )
     return f"has no usable record: {MEANINGS[drop]}, as in {outline(line)}"
+
+
+def _ambiguous(time: str) -> str:
+    otherwise = f'if they are epoch numbers, set input.time_format to "{EPOCH_FORMAT}"'
+    if time.isdigit() and len(time) >= len("20270102"):
+        return (
+            f"has times such as {time}, which may be dates: give their spelling in"
+            f' input.time_format, as in "%Y%m%d"; {otherwise}'
+        )
+    return (
+        f"has times such as {time}, which look like a spreadsheet's count of days: format the"
+        f" column as yyyy-mm-dd hh:mm:ss and export it again; {otherwise}"
+    )
 
 
 def _malformed(first_lines: list[bytes], line: bytes, settings: InputSettings) -> str:

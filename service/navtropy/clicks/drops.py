@@ -22,19 +22,34 @@ class Drop(IntEnum):
     HEALTH_CHECK = 15
     IGNORED = 16
     BOT = 17
+    AMBIGUOUS_TIME = 18
+    OTHER_OUTPUT = 19
+    SUBREQUEST = 20
+    DUPLICATE = 21
 
     @property
     def reason(self) -> str:
         return self.name.lower()
 
 
-FAULTS = frozenset(drop.reason for drop in Drop if Drop.MALFORMED <= drop <= Drop.BAD_SITE)
+FAULTS = frozenset(
+    drop.reason
+    for drop in Drop
+    if Drop.MALFORMED <= drop <= Drop.BAD_SITE or drop == Drop.AMBIGUOUS_TIME
+)
 """The record could not be used, as against being understood and not a page view."""
 
 MEANINGS = {
     Drop.MALFORMED: "the line fits no known format, or is torn",
     Drop.BAD_TIME: "the time is missing or cannot be read",
     Drop.FUTURE_TIME: "the time is more than five years ahead",
+    Drop.AMBIGUOUS_TIME: (
+        "the time may be a date such as 20270102 or a spreadsheet's count of days:"
+        " write it as yyyy-mm-dd hh:mm:ss, or set input.time_format"
+    ),
+    Drop.OTHER_OUTPUT: "a container's or shipper's line that is no request (see input.log_format)",
+    Drop.SUBREQUEST: "the CDN made the request itself, as a Cloudflare Worker does",
+    Drop.DUPLICATE: "an event with this id has been counted",
     Drop.NO_PAGE: "the record names no page",
     Drop.BAD_URL: "the URL is invalid or too long",
     Drop.NO_USER: "the record has no user and no address",
@@ -50,3 +65,9 @@ MEANINGS = {
     Drop.IGNORED: "the path is in input.ignore_paths",
     Drop.BOT: "the agent is a bot, curl or an HTTP library (see input.keep_bots)",
 }
+
+
+def explained(reason: str) -> str:
+    """A reason, with its meaning if it has one. The sources have reasons of their own."""
+    drop = Drop.__members__.get(reason.upper())
+    return f"{reason} ({MEANINGS[drop]})" if drop else reason

@@ -49,7 +49,7 @@ def display_name(path: Path | str) -> str:
 def readings(
     path: Path | str, reader: ClickReader, progress: Callable[[int], None] = lambda size: None
 ) -> Iterator[ExaminedBatch]:
-    """Raises if the file is ambiguous, or has records and none that is understood."""
+    """Raises if the file has records and none that is understood."""
     understood, cause, unread = False, None, Counter[str]()
     for number, chunk in enumerate(_chunks(path, reader, progress)):
         if not number and (refusal := diagnosis.not_lines(chunk.data)):
@@ -58,8 +58,6 @@ def readings(
         dropped = reading.batch.dropped
         if not understood:
             understood = bool(len(reading.rows) or dropped.keys() - FAULTS)
-            if refusal := diagnosis.ambiguity(reading, reader.settings):
-                raise NavtropyError(f"{reader.name} {refusal}")
             if not understood:
                 cause = cause or (dropped and diagnosis.unreadable(reading, reader.settings))
                 unread += dropped + chunk.dropped
@@ -70,7 +68,9 @@ def readings(
         dropped += chunk.dropped
         yield reading
     if unread and not understood:
-        cause = cause or "has no whole line of under 1 MiB: it must hold one record a line"
+        if not cause and "malformed" in unread:
+            cause = "holds JSON values that are not objects: each event must be an object"
+        cause = cause or "has no whole record of under 1 MiB"
         raise NavtropyError(f"{reader.name} {cause}")
     reader.user_watch.conclude()
 

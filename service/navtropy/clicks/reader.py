@@ -1,6 +1,5 @@
 """From the lines of one stream to clicks."""
 
-import time
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,6 +12,7 @@ from navtropy.arrays import Ints, Records
 from navtropy.clicks.advice import Examples, UserWatch
 from navtropy.clicks.batch import ClickBatch
 from navtropy.clicks.drops import FAULTS, Drop
+from navtropy.clicks.faults import parsing_drops
 from navtropy.clicks.pages import PageNamer, paths_and_queries
 from navtropy.clicks.segmenting import SegmentFinder
 from navtropy.clicks.sites import SiteNamer
@@ -21,14 +21,9 @@ from navtropy.clicks.views import ViewFilter, are_requests
 from navtropy.config.input import InputSettings
 from navtropy.formats import parser
 from navtropy.formats.fields import Field
-from navtropy.formats.spans import Kind
-from navtropy.formats.tables import Header
-from navtropy.formats.timestamps import NO_TIME
 from navtropy.native.hashing import keyed_hashes
 from navtropy.native.texts import Texts
-from navtropy.times import DAY, SECOND
 
-FURTHEST_AHEAD = 1826 * DAY
 _BATCH_MEMORY = 40 << 20
 
 
@@ -81,13 +76,12 @@ class ClickReader:
         self._key, self._keep_ids = key, keep_ids
         self._site = settings.site_of(str(path.absolute()) if path else name)
         self._shared = _shared(settings.model_dump_json())
-        header = (context or {}).get("header")
-        self.parser = parser.Parser(self._shared.syntaxes, Header(**header) if header else None)
+        self.parser = parser.Parser(self._shared.syntaxes, context)
         self._examples, self.user_watch = Examples(name), UserWatch(name, settings.user_cookie)
 
     def context(self) -> dict[str, Any]:
         """What a new reader needs to go on from here. Lines with no header need nothing."""
-        return {"header": header._asdict()} if (header := self.parser.header) else {}
+        return self.parser.context()
 
     def read(self, data: bytes) -> ClickBatch:
         """Read whole lines. The last needs no newline."""
@@ -103,10 +97,7 @@ class ClickReader:
         shared, records = self._shared, self.parser.parse(data)
         requests = are_requests(records)
         drops = _first(
-            (records.spans.kinds == Kind.UNREAD.value) * np.uint8(Drop.MALFORMED),
-            (records.times == NO_TIME) * np.uint8(Drop.BAD_TIME),
-            (records.times > int(time.time()) * SECOND + FURTHEST_AHEAD)
-            * np.uint8(Drop.FUTURE_TIME),
+            *parsing_drops(records),
             *shared.views.verdicts(records, requests),
             ~records[Field.PAGE].present * np.uint8(Drop.NO_PAGE),
         )

@@ -1,11 +1,12 @@
 """Lines to records. Each line is tried against the syntaxes in one fixed order.
 
-The header in force is the only thing that one line passes on to the next, so the records do not
-depend on where batches are cut, and a log may change its format as it goes.
+Only the context passes from one line to the next, so the records do not depend on where batches
+are cut, and a log may change its format as it goes.
 """
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from navtropy.formats.json_lines import JsonLines
 from navtropy.formats.log_formats import known_templates, pasted_template
 from navtropy.formats.spans import Kind, Scanner, Spans
 from navtropy.formats.tables import SNOWPLOW, Header, Table, find_header
-from navtropy.formats.timestamps import NO_TIME, read_times
+from navtropy.formats.timestamps import NO_TIME, mark_ambiguous, read_times
 from navtropy.native.texts import Texts
 
 _NO_RECORD = re.compile(rb'#|[\s,;|"\x1a]*$|"?sep=.\W*$')
@@ -60,9 +61,17 @@ class Syntaxes:
 
 
 class Parser:
-    def __init__(self, syntaxes: Syntaxes, header: Header | None = None) -> None:
+    def __init__(self, syntaxes: Syntaxes, context: dict[str, Any] | None = None) -> None:
         self._syntaxes = syntaxes
-        self._table = Table(header, syntaxes.vocabulary) if header else None
+        header = (context or {}).get("header")
+        self._table = Table(Header(**header), syntaxes.vocabulary) if header else None
+        self._counts_from_zero = bool(context and context.get("counts_from_zero"))
+
+    def context(self) -> dict[str, Any]:
+        """What a new parser needs to go on from here. For most logs that is nothing."""
+        header = self.header and self.header._asdict()
+        context = {"header": header, "counts_from_zero": self._counts_from_zero}
+        return {name: value for name, value in context.items() if value}
 
     @property
     def header(self) -> Header | None:
@@ -80,6 +89,8 @@ class Parser:
             start = self._follow_headers(records, window)
             size = min(size * 4, _LARGEST_WINDOW) if start == window.stop else _FIRST_WINDOW
             spans.forget(slice(start, window.stop))
+        if not (self._counts_from_zero or self._syntaxes.settings.time_format):
+            self._counts_from_zero = mark_ambiguous(records.times, spans)
         values.finish(spans, "page" in self._syntaxes.settings.fields)
         return records
 

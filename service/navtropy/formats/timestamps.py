@@ -1,5 +1,6 @@
 """Times as logs and exports spell them. Spellings may be mixed, and none is guessed at."""
 
+import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -7,18 +8,18 @@ import numpy as np
 
 from navtropy.arrays import Ids, Ints, Mask
 from navtropy.config.input import InputSettings
+from navtropy.formats.fields import Field
+from navtropy.formats.spans import Spans
+from navtropy.formats.written_dates import LOWER_CASE, MONTHS, UTC_NAMES, as_rfc_3339, digits
 from navtropy.native.kernels import kernel
 from navtropy.native.texts import COLON, COMMA, DASH, DOT, SLASH, SPACE, Bytes, Texts, wide
 from navtropy.times import DAY, HOUR, MINUTE, SECOND, from_datetime, to_datetime
 
-NO_TIME = -1
+NO_TIME, AMBIGUOUS_TIME = -1, -2
+EPOCH_FORMAT = "%s"
+"""The `time_format` which says that every number is an epoch number."""
 
 _PLUS, _E, _T, _UPPER_E = b"+etE"
-_LOWER = 0x20
-_MONTHS = np.array(
-    [int.from_bytes(name) for name in b"jan feb mar apr may jun jul aug sep oct nov dec".split()]
-)
-_ZULU = tuple(int.from_bytes(name) for name in (b"z", b"utc", b"gmt"))
 _FIRST_YEAR, _LAST_YEAR = 1970, 2999
 _MONTH_STARTS = (
     np.arange((_LAST_YEAR + 1 - _FIRST_YEAR) * 12 + 1)
@@ -28,6 +29,10 @@ _MONTH_STARTS = (
 )
 _UNITS = np.array([10**18 // 10**decimal for decimal in range(20)])
 _QUARTER = 15 * MINUTE
+_DIGITS_ONLY_FROM = 19900101_000000 * 1000  # That date, taken for milliseconds, is the year 2600.
+_EARLY = 3000 * DAY
+_SPREADSHEET_DAYS = 36_526 * SECOND, 51_136 * SECOND  # The years 2000 to 2039.
+_BARE_DATE = re.compile(rb"(199|20[0-4])\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4})?")
 
 
 def read_times(times: Texts, dates: Texts, settings: InputSettings) -> Ints:
@@ -35,10 +40,13 @@ def read_times(times: Texts, dates: Texts, settings: InputSettings) -> Ints:
     if dates.ends.any():
         short = np.flatnonzero((times.byte(1) == COLON) | (times.byte(2) == COLON))
         times = times.replaced(short, dates[short].joined(times[short])).otherwise(dates)
-    if pattern := settings.time_format:
+    if (pattern := settings.time_format) and pattern != EPOCH_FORMAT:
         times = times.rewritten(times.present, lambda text: _respell(text, pattern))
-    result, local = np.empty(len(times), np.int64), np.zeros(len(times), np.bool_)
-    _parse(times.data, times.starts, times.ends, _MONTH_STARTS, result, local)
+    result, local = _parsed(times)
+    unread = (result == NO_TIME) | (result >= _DIGITS_ONLY_FROM)
+    if unread.any() and len(rows := np.flatnonzero(unread & times.present)):
+        again, local[rows] = _parsed(as_rfc_3339(times[rows]))
+        result[rows] = np.where(again == NO_TIME, result[rows], again)
     if settings.timezone != "UTC" and local.any():
         quarters, which = np.unique(result[local] // _QUARTER, return_inverse=True)
         zone = ZoneInfo(settings.timezone)
@@ -46,6 +54,33 @@ def read_times(times: Texts, dates: Texts, settings: InputSettings) -> Ints:
         shifts = [from_datetime(wall.replace(tzinfo=zone)) - from_datetime(wall) for wall in walls]
         result[local] += np.array(shifts)[which]
     return np.maximum(result, NO_TIME)
+
+
+def mark_ambiguous(times: Ints, spans: Spans) -> bool:
+    """Mark the numbers that may be dates, and would pass for times of the 1970s.
+
+    They are `20270102` and a spreadsheet's count of days. But some streams count seconds from
+    zero, so marking stops at the first small number that is neither. True if there is one.
+    """
+    first_day, last_day = _SPREADSHEET_DAYS
+    rows = np.flatnonzero((times >= 0) & (times < _EARLY))
+    if not len(rows):
+        return False
+    texts = spans[Field.TIME][rows].otherwise(spans[Field.DATE][rows])
+    for row, text in zip(rows, texts.tolist(), strict=True):
+        if b":" in text:
+            continue
+        if not (first_day <= times[row] < last_day or _BARE_DATE.fullmatch(text)):
+            return True
+        times[row] = AMBIGUOUS_TIME
+    return False
+
+
+def _parsed(times: Texts) -> tuple[Ints, Mask]:
+    """The times, and which of them have no offset."""
+    result, local = np.empty(len(times), np.int64), np.zeros(len(times), np.bool_)
+    _parse(times.data, times.starts, times.ends, _MONTH_STARTS, result, local)
+    return result, local
 
 
 def _respell(text: bytes, pattern: str) -> bytes:
@@ -57,13 +92,6 @@ def _respell(text: bytes, pattern: str) -> bytes:
 
 @kernel
 def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local: Mask) -> None:
-    def digits(at: int, end: int, most: int) -> tuple[int, int]:
-        """The number that starts here, or -1, and the place after it."""
-        value, place, stop = 0, at, min(end, at + most)
-        while place < stop and 0x30 <= data[np.uint64(place)] <= 0x39:
-            value, place = value * 10 + data[np.uint64(place)] - 0x30, place + 1
-        return value if place > at else -1, place
-
     def fraction(at: int, end: int) -> tuple[int, int]:
         """The decimals that start here, in units of 10⁻¹⁸, and the place after them."""
         value, place = 0, at
@@ -77,16 +105,16 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
     for row in range(len(starts)):
         start, end = wide(starts[row]), wide(ends[row])
         times[row] = NO_TIME
-        number, at = digits(start, end, 19)
+        number, at = digits(data, start, end, 19)
         if number < 0:
             continue
 
         if at == end or (data[at] != DASH and data[at] != SLASH):
             decimals, at = fraction(at, end)
             # `1.7E+09` is how a spreadsheet writes a number whose last digits it has lost.
-            if at + 1 < end and data[at] | _LOWER == _E:
+            if at + 1 < end and data[at] | LOWER_CASE == _E:
                 signed = data[at] != _UPPER_E and data[at + 1] == _PLUS
-                power, at = digits(at + 1 + signed, end, 2)
+                power, at = digits(data, at + 1 + signed, end, 2)
                 if not 0 <= power <= 18 or number > 8:
                     continue
                 for _ in range(power):
@@ -105,17 +133,17 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
         mark = data[at]
         if at - start == 4:  # 2027-01-02
             year = number
-            month, at = digits(at + 1, end, 2)
+            month, at = digits(data, at + 1, end, 2)
             if at >= end or data[at] != mark:
                 continue
-            day, at = digits(at + 1, end, 2)
+            day, at = digits(data, at + 1, end, 2)
         elif at + 4 < end and data[at + 4] == mark:  # 02/Jan/2027
             day, month = number, 0
             name = wide(data[at + 1]) << 16 | wide(data[at + 2]) << 8 | data[at + 3]
             for index in range(12):
-                if _MONTHS[index] == name | 0x202020:
+                if MONTHS[index] == name | 0x202020:
                     month = index + 1
-            year, at = digits(at + 5, end, 4)
+            year, at = digits(data, at + 5, end, 4)
         else:
             continue
         if not (_FIRST_YEAR <= year <= _LAST_YEAR and 1 <= month <= 12 and at < end):
@@ -124,15 +152,15 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
         if not 1 <= day <= months[month] - months[month - 1]:
             continue
 
-        if data[at] | _LOWER != _T and data[at] != SPACE and data[at] != COLON:
+        if data[at] | LOWER_CASE != _T and data[at] != SPACE and data[at] != COLON:
             continue
-        hour, at = digits(at + 1, end, 2)
+        hour, at = digits(data, at + 1, end, 2)
         if at >= end or data[at] != COLON:
             continue
-        minute, at = digits(at + 1, end, 2)
+        minute, at = digits(data, at + 1, end, 2)
         second = 0
         if at < end and data[at] == COLON:
-            second, at = digits(at + 1, end, 2)
+            second, at = digits(data, at + 1, end, 2)
         decimals, at = fraction(at, end)
         if not (0 <= hour < 24 and 0 <= minute < 60 and 0 <= second <= 60):
             continue
@@ -144,18 +172,18 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
             at += 1
         if at < end and (data[at] == _PLUS or data[at] == DASH):
             sign = 1 if data[at] == DASH else -1
-            hour, at = digits(at + 1, end, 2)
+            hour, at = digits(data, at + 1, end, 2)
             minute = 0
             if at < end:
-                minute, at = digits(at + (data[at] == COLON), end, 2)
+                minute, at = digits(data, at + (data[at] == COLON), end, 2)
             if not (0 <= hour < 24 and 0 <= minute < 60):
                 continue
             time += sign * (hour * HOUR + minute * MINUTE)
         elif 0 < end - at <= 3:
             name = 0
             while at < end:
-                name, at = name << 8 | data[at] | _LOWER, at + 1
-            if name not in _ZULU:
+                name, at = name << 8 | data[at] | LOWER_CASE, at + 1
+            if name not in UTC_NAMES:
                 continue
         if at == end:
             times[row] = time

@@ -1,11 +1,14 @@
-"""From a stream of bytes, plain or gzip, to whole lines, in bounded memory."""
+"""From a stream of bytes to whole records, one to a line, in bounded memory."""
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from isal import isal_zlib
-
+from navtropy.sources.content import Content, Read
+from navtropy.sources.framing.json_objects import split_objects
+from navtropy.sources.framing.layout import Framing, Layout
+from navtropy.sources.framing.quoted_cells import join_rows
+from navtropy.sources.framing.split_lines import join_pieces
 from navtropy.sources.source import Chunk
 
 log = logging.getLogger(__name__)
@@ -14,72 +17,6 @@ MAX_LINE = 1 << 20
 CHUNK = 2 << 20
 FIRST_CHUNK = 64 << 10
 """Enough to show where in time a stream stands, before much of it is held in memory."""
-
-_GZIP_MAGIC = b"\x1f\x8b"
-_GZIP_FRAMING = 31
-_GZIP_BLOCK = 64 << 10
-
-Read = Callable[[int], bytes]
-"""Gives at most so many bytes, and none if there are no more for now."""
-
-
-class Content:
-    """The bytes of a stream, unpacked if they are gzip. Reading goes on if the stream grows."""
-
-    def __init__(self, read: Read, name: str) -> None:
-        self._read = read
-        self._name = name
-        self._input = b""
-        self._member = isal_zlib.decompressobj(_GZIP_FRAMING)
-        self._damaged = False
-        self.gzip: bool | None = None
-        """Unknown until two bytes have come."""
-
-    @property
-    def cut_short(self) -> bool:
-        """Whether the bytes so far stop in the middle of a gzip member."""
-        return bool(self.gzip) and not self._member.eof
-
-    def read(self, size: int) -> bytes:
-        """The next `size` bytes, or fewer if there are no more for now."""
-        pieces = []
-        while size and (piece := self._next(size)):
-            pieces.append(piece)
-            size -= len(piece)
-        return b"".join(pieces)
-
-    def _next(self, size: int) -> bytes:
-        if self.gzip is None:
-            self._input += self._read(max(size, len(_GZIP_MAGIC)))
-            if self._input in (b"", _GZIP_MAGIC[:1]):
-                return b""
-            self.gzip = self._input.startswith(_GZIP_MAGIC)
-        if self.gzip:
-            return self._unpack(size)
-        piece, self._input = self._input[:size], self._input[size:]
-        return piece or self._read(size)
-
-    def _unpack(self, size: int) -> bytes:
-        while not self._damaged:
-            packed = self._input or self._read(_GZIP_BLOCK)
-            if self._member.eof:
-                if not packed:
-                    break
-                self._input = packed.lstrip(b"\0")  # Archives may be padded between members.
-                if self._input:
-                    self._member = isal_zlib.decompressobj(_GZIP_FRAMING)
-                continue
-            try:
-                piece = self._member.decompress(packed, min(size, _GZIP_BLOCK * 16))
-            except isal_zlib.error as error:  # type: ignore[misc]  # Its stub is wrong.
-                log.warning("%s is damaged, and the rest of it is lost: %s", self._name, error)
-                self._damaged = True
-                break
-            member = self._member
-            self._input = member.unused_data if member.eof else member.unconsumed_tail
-            if piece or not packed:
-                return piece
-        return b""
 
 
 class LineCutter:
@@ -121,12 +58,69 @@ class LineCutter:
         return Chunk(self._stream, b"".join(pieces), dropped)
 
 
+class RecordCutter:
+    """Like `LineCutter`, but it finds out how the stream is laid out, and gives a record a line.
+
+    `waiting` is always the very end of what was given. So a reader may forget it, and later give
+    it again to a new cutter with the same `layout` and `skipping`.
+    """
+
+    def __init__(self, stream: str, layout: Layout | None = None, *, skipping: bool = False):
+        self._stream = stream
+        self._lines = LineCutter(stream, skipping=skipping)
+        self.layout = layout or Layout()
+
+    @property
+    def waiting(self) -> bytes:
+        return self._lines.waiting
+
+    @property
+    def skipping(self) -> bool:
+        return self._lines.skipping
+
+    def cut(self, data: bytes, *, last: bool = False) -> Chunk:
+        layout, lines = self.layout, self._lines
+        if layout.framing == Framing.LINES and not layout.carriage_returns:
+            return lines.cut(data, last=last)
+        data, lines.waiting = (lines.waiting + data).lstrip(b"\0"), b""
+        if not layout.framing and not layout.learn(data, last=last):
+            lines.waiting = data
+            return Chunk(self._stream, b"")
+        if layout.carriage_returns:
+            data = data.replace(b"\r", b"\n")
+        if lines.skipping:
+            _, newline, data = data.partition(b"\n")
+            lines.skipping = not newline
+
+        dropped = Counter[str]()
+        records, used = self._whole_records(data, dropped, last)
+        chunk = lines.cut(records, last=last)
+        lines.waiting += data[used:]
+        chunk.dropped += dropped
+        return chunk
+
+    def _whole_records(self, data: bytes, dropped: Counter[str], last: bool) -> tuple[bytes, int]:
+        """Records on a line each, perhaps with the start of one more, and the bytes used up."""
+        if self.layout.framing == Framing.JSON:
+            return split_objects(data, self.layout, dropped, most=MAX_LINE, last=last)
+        if self.layout.framing not in (Framing.TABLE, Framing.CONTAINER):
+            return data, len(data)
+        join = join_rows if self.layout.framing == Framing.TABLE else join_pieces
+        if last and data and not data.endswith(b"\n"):
+            data += b"\n"
+        end = data.rfind(b"\n") + 1
+        records, used = join(data[:end], last=last)
+        if len(data) - used > MAX_LINE:
+            return join(data[:end], last=True)[0] + data[end:], len(data)
+        return records, used
+
+
 def chunks_of(text: bytes, name: str = "") -> Chunk:
-    """The lines of a message, whose end also ends a line."""
-    return LineCutter(name).cut(text, last=True)
+    """The records of a message, whose end also ends a record."""
+    return RecordCutter(name).cut(text, last=True)
 
 
-def last_chunk(content: Content, cutter: LineCutter) -> Chunk:
+def last_chunk(content: Content, cutter: RecordCutter) -> Chunk:
     """What is left once a stream has ended for good."""
     chunk = cutter.cut(b"", last=True)
     if content.cut_short:
@@ -138,7 +132,7 @@ def last_chunk(content: Content, cutter: LineCutter) -> Chunk:
 
 def read_chunks(read: Read, name: str, size: int = CHUNK) -> Iterator[Chunk]:
     """Everything in a file that is not growing, about `size` bytes at a time."""
-    content, cutter = Content(read, name), LineCutter(name)
+    content, cutter = Content(read, name), RecordCutter(name)
     while data := content.read(size):
         if chunk := cutter.cut(data):
             yield chunk

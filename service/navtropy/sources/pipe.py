@@ -5,7 +5,8 @@ import select
 import time
 from collections.abc import Set
 
-from navtropy.sources.lines import CHUNK, FIRST_CHUNK, Content, LineCutter, last_chunk
+from navtropy.sources.content import Content
+from navtropy.sources.lines import CHUNK, FIRST_CHUNK, RecordCutter, last_chunk
 from navtropy.sources.source import Chunk, Position, Progress
 
 _GATHER = 0.02
@@ -23,7 +24,7 @@ class Pipe:
         self._ready = select.poll()
         self._ready.register(descriptor, select.POLLIN)
         self._content = Content(self._read, name)
-        self._cutter = LineCutter(name)
+        self._cutter = RecordCutter(name)
         self._size = FIRST_CHUNK
         self._deadline: float | None = None
         self._behind = bool(self._ready.poll(0))

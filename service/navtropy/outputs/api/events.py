@@ -1,14 +1,13 @@
 """Clicks by HTTP."""
 
 import asyncio
-import json
 from typing import Annotated
 
-import orjson
 from fastapi import APIRouter, Header, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
+from navtropy.clicks.drops import explained
 from navtropy.outputs.api.context import Running
 from navtropy.service.live import Live, Receipt
 from navtropy.sources.spool import SpoolFull
@@ -56,7 +55,7 @@ async def post_events(
         uploads.requests -= 1
         uploads.bytes -= len(body)
     if receipt.refused:
-        causes = ", ".join(f"{count} {reason}" for reason, count in receipt.dropped.items())
+        causes = "; ".join(f"{n} {explained(reason)}" for reason, n in receipt.dropped.items())
         raise HTTPException(400, f"no usable event: {causes or 'the body is empty'}")
     return receipt
 
@@ -80,19 +79,8 @@ async def _receive(request: Request, body: bytearray, uploads: Uploads) -> None:
 
 def _submit(service: Live, body: bytes, idempotency_key: str | None) -> Receipt:
     try:
-        return service.submit(_as_lines(body), idempotency_key or None)
+        return service.submit(body, idempotency_key or None)
     except SpoolFull:
         raise HTTPException(429, "events are coming faster than they are counted", _LATER) from None
     except OSError as error:
         raise HTTPException(503, f"cannot store the events: {error.strerror}", _LATER) from None
-
-
-def _as_lines(body: bytes) -> bytes:
-    """A body that is one JSON document, perhaps over several lines, as an event a line."""
-    try:
-        # Numbers stay as they are written: a long id would not survive as a float.
-        document = json.loads(body, parse_int=orjson.Fragment, parse_float=orjson.Fragment)
-        events = document if isinstance(document, list) else [document]
-        return b"\n".join(map(orjson.dumps, events))
-    except (ValueError, RecursionError, orjson.JSONEncodeError):
-        return body

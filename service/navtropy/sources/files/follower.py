@@ -9,7 +9,8 @@ from navtropy.sources.files.finding import Kin, Pattern
 from navtropy.sources.files.identity import TAIL_BYTES, Head, Stream, Streams, begins, checksum
 from navtropy.sources.files.logfile import LogFile
 from navtropy.sources.files.watching import Watched
-from navtropy.sources.lines import CHUNK, FIRST_CHUNK, MAX_LINE, LineCutter
+from navtropy.sources.framing.layout import Layout
+from navtropy.sources.lines import CHUNK, FIRST_CHUNK, MAX_LINE, RecordCutter
 from navtropy.sources.source import Chunk, Position, Progress
 
 log = logging.getLogger(__name__)
@@ -157,7 +158,7 @@ class FileFollower:
             file.stream = None
             self._examine(file)
             return None
-        cutter = LineCutter(stream.id, skipping=stream.skipping)
+        cutter = RecordCutter(stream.id, Layout(**stream.layout), skipping=stream.skipping)
         chunk = cutter.cut(data[overlap:], last=ended)
         end, more = len(data) - len(cutter.waiting), len(data) == overlap + size
         if more and end == overlap:
@@ -165,6 +166,7 @@ class FileFollower:
         stream.offset += end - overlap
         stream.tail = checksum(data[max(end - TAIL_BYTES, 0) : end])
         stream.skipping, stream.inode = cutter.skipping, file.status.st_ino
+        stream.layout = vars(cutter.layout)
         self._sampled.add(stream.id)
         self._mark(file, unread=more)
         return chunk

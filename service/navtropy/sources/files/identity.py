@@ -7,9 +7,12 @@ just before the offset confirms it on every read.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import xxhash
+
+from navtropy.sources.framing.layout import record_end
 
 HEAD_BYTES = 64 << 10
 HEAD_LINES = 32
@@ -22,7 +25,7 @@ checksum = xxhash.xxh3_64_intdigest
 def head_of(start: bytes, *, ended: bool) -> Head:
     """Checksums that a file keeps as it grows: of its first lines, of ever fewer later ones, and
     of its first `HEAD_BYTES`."""
-    *lines, rest = start.split(b"\n")
+    *lines, rest = start.split(record_end(start))
     later = range(HEAD_LINES.bit_length(), len(lines).bit_length())
     pieces = lines[:HEAD_LINES] + [lines[2**power - 1] for power in later]
     if len(start) == HEAD_BYTES or (ended and rest and not lines):
@@ -46,6 +49,8 @@ class Stream:
     tail: int = checksum(b"")
     skipping: bool = False
     """The offset lies inside a line that is too long."""
+    layout: dict[str, Any] = field(default_factory=dict)
+    """The fields of the `Layout` at the offset."""
     inode: int = 0
     """Only a hint at where to look after a rename."""
     missing_since: float | None = None

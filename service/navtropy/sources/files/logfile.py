@@ -5,9 +5,10 @@ import os
 import time
 from typing import NamedTuple
 
+from navtropy.sources.content import Content
 from navtropy.sources.files.finding import Found, Kin
 from navtropy.sources.files.identity import HEAD_BYTES, Head, Stream, head_of
-from navtropy.sources.lines import CHUNK, Content
+from navtropy.sources.lines import CHUNK
 
 LINGER = 60.0
 """Seconds after its last change for which a rotated file's writer may still be at it."""

@@ -1,0 +1,67 @@
+"""Long lines that Docker or a Kubernetes runtime has written in pieces."""
+
+import re
+from typing import NamedTuple
+
+MAX_BETWEEN = 32
+"""A line is given up if so many of the container's other lines come before its next piece."""
+
+_CRI = re.compile(rb"(\S+ (std(?:out|err)) )([FP])\S*(?: |$)(.*)", re.DOTALL)
+_DOCKER = re.compile(
+    rb'(\{"log": ?")((?:[^"\\]++|(\\n)(?=")|\\.)*+)(", ?"stream": ?"(std(?:out|err))",.*"time".*)'
+)
+
+
+class _Piece(NamedTuple):
+    output: bytes
+    """`stdout` or `stderr`. Their pieces may be interleaved."""
+    is_last: bool
+    before: bytes
+    text: bytes
+    after: bytes
+
+
+def join_pieces(lines: bytes, *, last: bool) -> tuple[bytes, int]:
+    """The lines up to the first that lacks a piece, and how many bytes they were."""
+    if not _may_have_pieces(lines):
+        return lines, len(lines)
+    joined: list[bytes] = []
+    texts: dict[bytes, list[bytes]] = {}
+    latest: dict[bytes, tuple[int, _Piece]] = {}
+    read = used = kept = 0
+
+    def finish(output: bytes) -> None:
+        _, piece = latest.pop(output)
+        joined.append(b"".join([piece.before, *texts.pop(output), piece.after, b"\n"]))
+
+    for number, line in enumerate(lines.split(b"\n")[:-1]):
+        read += len(line) + 1
+        if piece := _piece(line):
+            texts.setdefault(piece.output, []).append(piece.text)
+            latest[piece.output] = number, piece
+        else:
+            joined.append(line + b"\n")
+        for output, (place, piece) in list(latest.items()):
+            if piece.is_last or number - place >= MAX_BETWEEN:
+                finish(output)
+        if not latest:
+            used, kept = read, len(joined)
+    if not last:
+        return b"".join(joined[:kept]), used
+    for output in list(latest):
+        finish(output)
+    return b"".join(joined), read
+
+
+def _may_have_pieces(lines: bytes) -> bool:
+    if lines.startswith(b"{"):
+        return lines.count(b'\\n"') != lines.count(b"\n") or b'\\\\n"' in lines
+    return b"stdout P" in lines or b"stderr P" in lines or not lines[:1].isdigit()
+
+
+def _piece(line: bytes) -> _Piece | None:
+    if found := _DOCKER.match(line):
+        return _Piece(found[5], bool(found[3]), found[1], found[2], found[4])
+    if found := _CRI.match(line):
+        return _Piece(found[2], found[3] == b"F", found[1] + b"F ", found[4], b"")
+    return None
