@@ -20,7 +20,7 @@ def test_getting_started_finds_the_broken_link(tmp_path):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "text": True}
     assert "/cart → /checkout fell" in subprocess.check_output(["sh", "-ec", commands], **options)
-    assert (tmp_path / "edges.csv").read_text().startswith("site,from,to,count\n")
+    assert (tmp_path / "edges.csv").read_text().startswith("site,from,to,count,inferred\n")
     assert (tmp_path / "report.html").stat().st_size
 
     report = subprocess.check_output(["sh", "-c", "navtropy analyze --json shop.log"], **options)

@@ -39,7 +39,7 @@ def finish(pipeline):
 
 def edges(pipeline, site):
     _, *rows = exports.edges(pipeline.links(), [site])
-    return {(source, target): count for _, source, target, count in rows}
+    return {(source, target): count for _, source, target, count, _ in rows}
 
 
 def totals(pipeline, site):

@@ -27,6 +27,7 @@ class SiteTotals(BaseModel):
     users: int = Field(description="In the service, those not yet forgotten as idle.")
     pages: int
     transitions: int
+    inferred: int = Field(description="Transitions that were not seen, such as a return by Back.")
     entropy: float | None = Field(description="Bits per transition, over all time.")
     user_entropy_mean: float | None = Field(description="Over the users with enough clicks.")
     typical_trail: TypicalTrail
@@ -52,7 +53,7 @@ class Totals:
 
     def site(self, name: str) -> SiteTotals:
         site = self.sites[name]
-        clicks, sessions, transitions, cost, _ = self.by_site[site].item()
+        clicks, sessions, transitions, inferred, cost, _ = self.by_site[site].item()
         users, bits = self.users[site].tolist(), entropy(cost, transitions, clicks)
         trail = None if bits is None else typical_log2_probability(bits, REPORTED_TRAIL_LENGTH)
         return SiteTotals(
@@ -62,6 +63,7 @@ class Totals:
             users=users[USERS],
             pages=int(self.pages[site]),
             transitions=transitions,
+            inferred=inferred,
             entropy=bits,
             user_entropy_mean=users[ENTROPY_SUM] / users[MEASURED] if users[MEASURED] else None,
             typical_trail=TypicalTrail(length=REPORTED_TRAIL_LENGTH, log2_probability=trail),

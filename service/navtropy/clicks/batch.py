@@ -25,10 +25,13 @@ CLICK = np.dtype(
         ("segment", "u8"),
         ("referrer", "u8"),  # The `page_key` that the Referer's path would have here, or 0.
         ("page", "i4"),  # The only column that depends on how pages are numbered.
+        ("site", "u4"),  # A hash, where the record is a request or has a referrer.
         ("origin", "u4"),  # A hash of the site and the Referer's host, or 0.
-        ("url", "u4"),  # A hash of the path and query, which tells a reload from a like page.
-        ("status", "u2"),
-        ("marks", "u1"),
+        ("agent", "u4"),  # A hash, or 0.
+        ("url", "u2"),  # A hash of the path and query, which tells a reload from a like page.
+        ("status", "u2"),  # 0 for an event.
+        ("marks", "u2"),  # See `navtropy.clicks.marks`.
+        ("method", "u1"),  # An index into `marks.METHODS`.
         ("drop", "u1"),  # Not 0: no click, and counted as a drop already. It is only evidence.
     ]
 )

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from navtropy.clicks.marks import METHODS as METHODS
+
 MAX_ORDER = 5
 
 TRANSITION = np.dtype(
@@ -14,6 +16,7 @@ TRANSITION = np.dtype(
         ("before", "i4", MAX_ORDER - 1),  # Pages before `source`, latest first, then (outside).
         ("session", "u4"),  # A hash: the same for all of one session's transitions.
         ("visitor", "u4"),  # A hash: the same for a user's sessions that start in the same 6 hours.
+        ("user", "u4"),  # The low bits of the user's key, or 0 on an exit.
         ("step", "u2"),  # 0 on entry, 1 on leaving the first page, and so on up to 65,535.
         ("flags", "u2"),
     ],
@@ -26,6 +29,15 @@ INFERRED = 2
 """No click: the next link was followed from `target`, so the visitor must have gone back to it."""
 UNTIMED = 4
 """For lifetime totals only: an exit forced by a limit or the end of input, or a very late click."""
+CORRECTION = 8
+"""For the lifetime link counts only: it mends what was counted before more was known.
+
+Its `step` is the `Drop` under which the clicks that it takes back are counted instead.
+"""
+REMOVED = 16
+"""A correction that takes this transition away."""
+WHOLE_PAGE = 32
+"""A correction that takes `target` out of all links, because it turned out to be no page."""
 
 FAILURE = np.dtype(
     [
@@ -42,8 +54,6 @@ FAILURE = np.dtype(
     align=True,
 )
 """A request that failed or was redirected. Those for assets and those of robots are left out."""
-
-METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "other")
 
 IN_VISIT = 1
 """The user had a session open."""

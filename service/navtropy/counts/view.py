@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from navtropy.arrays import Keys
+import numpy as np
+
+from navtropy.arrays import Ints, Keys
 from navtropy.markov.tables import Counts, Histories, UserLinks
 
 
@@ -24,6 +26,14 @@ class SiteCounts:
     """The hash of each user in `users`."""
     user_total: int
     """How many users the sample stands for."""
+    inferred: Counts | None = None
+    """The part of `links` that was not seen, such as returns by the Back button."""
+
+    @cached_property
+    def views(self) -> Ints:
+        """Clicks on each page, and exits for `(outside)`."""
+        seen = self.links if self.inferred is None else self.links - self.inferred
+        return np.asarray(seen.sum(axis=0))
 
     @cached_property
     def states(self) -> dict[str, int]:

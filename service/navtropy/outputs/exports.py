@@ -30,20 +30,21 @@ def as_csv(rows: Iterable[Row]) -> Iterator[str]:
 
 def edges(links: LinkSnapshot, sites: Iterable[str]) -> Iterator[Row]:
     """Each site's busiest links first, and then by name."""
-    yield "site", "from", "to", "count"
+    yield "site", "from", "to", "count", "inferred"
     for site in sites:
         names = np.array([_inert(page) for page in links.pages(site)], object)
         counts, by_name = links.links(site).tocoo(), np.argsort(np.argsort(names))
         order = np.lexsort((by_name[counts.col], by_name[counts.row], -counts.data))
         ends = names[counts.row[order]], names[counts.col[order]]
-        yield from zip(repeat(_inert(site)), *ends, counts.data[order].tolist())
+        inferred = links.inferred(site)[counts.row[order], counts.col[order]]
+        yield from zip(repeat(_inert(site)), *ends, counts.data[order].tolist(), inferred.tolist())
 
 
 def pages(history: History) -> Iterator[Row]:
     yield "site", "page", "rank", "cluster", "views"
     for site, analysis in history.analyses().items():
         ranks, clusters = analysis.model.ranks, analysis.groups.page_clusters.tolist()
-        views = analysis.counts.links.sum(axis=0).tolist()
+        views = analysis.counts.views.tolist()
         for state in (np.argsort(-ranks[1:], kind="stable") + 1).tolist():
             page = _inert(analysis.counts.pages[state])
             yield _inert(site), page, float(ranks[state]), _group(clusters[state]), views[state]

@@ -75,7 +75,8 @@ def release(cells: Ints, free: Ints, block: int, bits: int) -> None:
 @kernel
 def release_all(cells: Ints, free: Ints, users: Records) -> None:
     for user in users:
-        release(cells, free, user["block"], user["bits"])
+        if user["block"]:
+            release(cells, free, user["block"], user["bits"])
 
 
 @kernel

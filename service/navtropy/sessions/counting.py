@@ -3,8 +3,9 @@
 import numpy as np
 
 from navtropy.arrays import Ids, Ints, Record, Records
+from navtropy.clicks.marks import RETURN, SAME_USER
 from navtropy.counts.running import step
-from navtropy.counts.transitions import FIRST_LINK, MAX_ORDER, UNTIMED
+from navtropy.counts.transitions import FIRST_LINK, INFERRED, MAX_ORDER, UNTIMED
 from navtropy.native.index import mix
 from navtropy.native.intrinsics import prefetch
 from navtropy.native.kernels import kernel
@@ -42,6 +43,7 @@ USER = np.dtype(
 )
 FULL = 1
 LATE = 2
+RETURNED = 4  # Some of the links in the user's table were inferred.
 
 SESSIONS = np.dtype(
     [
@@ -63,6 +65,7 @@ SESSIONS = np.dtype(
 def count_clicks(
     clicks: Records,
     rows: Ids,
+    earlier_rows: Ids,
     until: int,
     users: Records,
     cells: Ints,
@@ -75,6 +78,7 @@ def count_clicks(
     """Count clicks until they end, or `cells` or `out` is full, and return how many were counted.
 
     The clock follows the clicks but not past `until`, so one with a wrong time cannot move it.
+    `earlier_rows` are the users that `SAME_USER` rows refer to.
     """
     state = sessions[0]
     for at in range(len(clicks)):
@@ -100,7 +104,19 @@ def count_clicks(
         # Beyond the timeout either way is a new session; a click far back is from a wrong clock.
         # So is a change of site, when one that was counted as (other) gets a place of its own.
         away = abs(time - user["last_click"]) > state["timeout"]
-        if user["step"] and (away or user["site"] != site_of[page]):
+        if clicks[at]["marks"] & SAME_USER:
+            if (
+                earlier_rows[at] != NOBODY
+                and users[earlier_rows[at]]["step"]
+                and not user["clicks"]
+            ):
+                _rename(earlier_rows[at], row, users, state)
+            continue
+        goes_on = user["step"] and not away and user["site"] == site_of[page]
+        returns = clicks[at]["marks"] & RETURN
+        if returns and (not goes_on or page == user["trail"][0]):
+            continue
+        if user["step"] and not goes_on:
             _end_session(row, True, users, cells, state, outside, out)
         if user["step"]:
             _unlink(row, users, state)
@@ -119,13 +135,15 @@ def count_clicks(
                 user["trail"][back] = outside[site_of[page]]
         _link(row, users, state)
         user["last_seen"] = state["clock"]
-        user["clicks"] += 1
+        user["clicks"] += not returns
         late = time + state["timeout"] < state["clock"]
-        user["flags"] = (user["flags"] & FULL) | (LATE if late else 0)
+        user["flags"] = user["flags"] & ~LATE | (LATE if late else 0) | (RETURNED if returns else 0)
 
         _make_room(user, cells, free, state["cell_limit"])
         transition = out[state["emitted"]]
         _depart(user, page, state["clock"], cells, state, transition)
+        transition["flags"] |= INFERRED if returns else 0
+        transition["user"] = clicks[at]["user"]
         _arrive(user, page, cells)
     return len(clicks)
 
@@ -148,6 +166,16 @@ def end_sessions(
         and users[state["oldest"]]["last_seen"] < idle_since
     ):
         _end_session(state["oldest"], forced, users, cells, state, outside, out)
+
+
+@kernel
+def clear_user(row: int, users: Records, cells: Ints, sessions: Records) -> None:
+    user = users[row]
+    if user["step"]:
+        _unlink(row, users, sessions[0])
+    for at in range(user["block"], user["block"] + (1 << user["bits"])):
+        cells[at] = 0
+    _zero(user)
 
 
 @kernel
@@ -179,6 +207,24 @@ def _end_session(
 
 
 @kernel
+def _rename(old: int, new: int, users: Records, state: Record) -> None:
+    """Move a user with an open session to a row with no clicks, and leave none in the old one."""
+    _unlink(old, users, state)
+    block, bits = users[new]["block"], users[new]["bits"]
+    users[new] = users[old]
+    _link(new, users, state)
+    users[new]["last_seen"], users[new]["saved_in"] = state["clock"], 0
+    users[old]["block"], users[old]["bits"] = block, bits
+    _zero(users[old])
+
+
+@kernel
+def _zero(user: Record) -> None:
+    user["clicks"] = user["transitions"] = user["sessions"] = user["cells"] = 0
+    user["step"] = user["flags"] = user["saved_in"] = user["cost"] = 0
+
+
+@kernel
 def _make_room(user: Record, cells: Ints, free: Ints, cell_limit: int) -> None:
     """Room for a click's link and page, and for the exit that may follow."""
     if not user["block"]:
@@ -206,6 +252,7 @@ def _depart(
         transition["before"][back - 1] = user["trail"][back]
     transition["session"] = user["session"]
     transition["visitor"] = user["visitor"]
+    transition["user"] = 0
     transition["step"] = user["step"]
     transition["flags"] = UNTIMED if user["flags"] & LATE else 0
     state["emitted"] += 1

@@ -83,7 +83,7 @@ class Shard:
     def _sweep(self) -> None:
         kept = self._users_to_keep()
         if not kept.all():
-            self.evicted += int((~kept).sum())
+            self.evicted += int((self.users.records["clicks"][~kept] > 0).sum())
             self._journal.forget(self.users.keys[~kept])
             self.users.keep(kept)
         self._swept_at = self.users.clock
@@ -92,6 +92,7 @@ class Shard:
     def _users_to_keep(self) -> Mask:
         users, settings = self.users.records, self._settings
         kept: Mask = users["last_seen"] >= self.users.clock - int(settings.user_idle_days * DAY)
+        kept &= users["clicks"] > 0
         sizes = 8 << users["bits"].astype(np.int64)
         most_users = max(int(_KEPT * settings.max_users), 1)
         most_bytes = _KEPT * (settings.max_user_memory_mb << 20)

@@ -18,15 +18,16 @@ def sample_users(users: UserTable, sites: int, most: int | None) -> tuple[Packed
 
     They are chosen by hash, so the sample changes little from one round to the next.
     """
-    site_of = users.records["site"].copy()
+    rows = np.flatnonzero(users.records["clicks"])
+    site_of = users.records["site"][rows]
     totals = np.bincount(site_of, minlength=sites)
     if most is None:
-        return users.pack(np.arange(len(users))), totals
+        return users.pack(rows), totals
     each = most
     while each > 1 and np.minimum(totals, each).sum() > 4 * most:
         each = each * 3 // 4
     shares = each / np.maximum(totals, 1)
-    return users.pack(np.flatnonzero(users.keys < shares[site_of] * 2.0**64)), totals
+    return users.pack(rows[users.keys[rows] < shares[site_of] * 2.0**64]), totals
 
 
 def tally_users(users: Records, sites: int, min_clicks: int) -> Floats:
@@ -39,7 +40,7 @@ def tally_users(users: Records, sites: int, min_clicks: int) -> Floats:
 def _tally(users: Records, min_clicks: int, tally: Floats) -> None:
     for user in users:
         site = user["site"]
-        tally[site, USERS] += 1
+        tally[site, USERS] += user["clicks"] > 0
         tally[site, OPEN] += user["step"] > 0
         if user["clicks"] >= min_clicks:
             bits = max(user["cost"], 0.0) / user["transitions"]

@@ -5,12 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from navtropy.arrays import Ids, Ints, Keys, Mask, Records, grown
+from navtropy.clicks.marks import SAME_USER
 from navtropy.config.counts import CountSettings
 from navtropy.counts.pages import PageTable
 from navtropy.counts.transitions import TRANSITION
 from navtropy.native.index import ABSENT, Index
 from navtropy.sessions.cells import END, SPARE, new_cells, release_all
-from navtropy.sessions.counting import NOBODY, SESSIONS, USER, count_clicks, end_sessions
+from navtropy.sessions.counting import (
+    NOBODY,
+    SESSIONS,
+    USER,
+    clear_user,
+    count_clicks,
+    end_sessions,
+)
 from navtropy.sessions.packing import PackedUsers, pack, unpack
 from navtropy.times import NEVER
 
@@ -19,6 +27,8 @@ _UNLIMITED = 1 << 62
 
 
 class UserTable:
+    """A row with no clicks is no user. One is left by a robot, and by a user who got a cookie."""
+
     def __init__(self, pages: PageTable, settings: CountSettings, *, limited: bool) -> None:
         self._pages = pages
         self._index = Index()
@@ -56,7 +66,7 @@ class UserTable:
 
     def find(self, key: int) -> int | None:
         row = int(self.rows(np.array([key], np.uint64))[0])
-        return None if row == ABSENT else row
+        return None if row == ABSENT or not self._records[row]["clicks"] else row
 
     def count(self, clicks: Records, until: int) -> Iterator[Records]:
         """Count clicks that are in time order, and let the clock run on to `until`."""
@@ -76,6 +86,10 @@ class UserTable:
             self._records[row]["last_seen"] = NEVER
             self._link_sessions()
             yield from self._end_sessions(NEVER + 1, forced=True)
+
+    def clear(self, row: int) -> None:
+        """Leave a user with no clicks, and end an open session without a transition."""
+        clear_user(row, self._records, self._cells, self._sessions)
 
     def pack(self, rows: Ints) -> PackedUsers:
         return pack(self.keys[rows], self._records.take(rows), self._cells)
@@ -115,11 +129,14 @@ class UserTable:
     def _count_batch(self, clicks: Records, until: int) -> Iterator[Records]:
         rows = self._index.add(clicks["user"])
         self._records = grown(self._records, len(self))
+        joins = (np.bitwise_or.reduce(clicks["marks"]) & SAME_USER) != 0
+        earlier_rows = self._index.find(clicks["referrer"]) if joins else rows
         while len(clicks):
             out = self._start_output(2 * len(clicks) + int(self.state["open"]) + 2)
             done = count_clicks(
                 clicks,
                 rows,
+                earlier_rows,
                 until,
                 self._records,
                 self._cells,
@@ -129,7 +146,7 @@ class UserTable:
                 self._pages.outside,
                 out,
             )
-            clicks, rows = clicks[done:], rows[done:]
+            clicks, rows, earlier_rows = clicks[done:], rows[done:], earlier_rows[done:]
             if len(rows):
                 larger = 16 + (2 << int(self._records[rows[0]]["bits"]))
                 self._cells = grown(self._cells, int(self._free[END]) + larger)

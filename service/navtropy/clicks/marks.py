@@ -1,0 +1,24 @@
+"""What one record shows about itself, as the bits of a click's `marks`."""
+
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "other")
+
+OWN_HOST = 1
+"""The Referer's host is the site's name, or the Referer has no host."""
+BARE = 2
+"""The Referer is an origin alone, which is all that some sites let browsers send."""
+FROM_SCRIPT = 4
+"""The Referer is a script or a style sheet, such as a service worker."""
+PAGE = 8
+"""Its headers, or `input.keep_paths`, say that it is a page."""
+API = 16
+"""Its path is of a kind that scripts ask for, such as `/api/`."""
+DATA = 32
+"""A framework asks for a page's data like this, both ahead of a click and on one."""
+ICON = 64
+"""An asset that a server may be asked for even if a CDN has all the others."""
+
+# The rows that follow are no records.
+RETURN = 256
+"""The user must have gone back to `page`."""
+SAME_USER = 512
+"""The user came from the address and agent that `referrer` is the key of."""
