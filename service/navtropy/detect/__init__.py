@@ -1,0 +1,1 @@
+"""Series in, alarms out. Every test is a CUSUM of likelihood ratios: see `cusum`."""

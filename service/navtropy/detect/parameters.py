@@ -1,0 +1,48 @@
+"""Every number that decides whether an alert is raised."""
+
+from typing import NamedTuple
+
+
+class Parameters(NamedTuple):
+    """Kernels take these as an argument, so a benchmark can vary them without compiling again."""
+
+    budget: float = 1.0
+    """How many false alerts a site may have in four weeks."""
+    chances: float = 0.02
+    """The chances of a false alarm in each link followed. In theory it is near 0.3, but the margin
+    and the overlap of series remove most of them. It was measured on quiet traffic."""
+    least_evidence: float = 8.0
+    """The lowest threshold, in nats. One visitor cannot give so much."""
+    suspicion: float = 3.0
+    """From so many nats on, a link is not learned, and is shown beside an alarm on its page."""
+    recovery: float = 8.0
+    """The nats for normal behaviour that end an alert."""
+
+    dead: float = 0.05
+    """What is left of a dead link's share."""
+    drop: float = 0.4
+    """What is left of a link's share after a milder fall."""
+    rise: float = 3.0
+    """The factor on a link's odds after a rise."""
+    least_rise: float = 0.15
+    """The share that a rise is assumed to reach at least."""
+    error_rise: float = 30.0
+    """The factor on the rate of failed requests in an outage."""
+    rare: float = 0.05
+    """The share of a site's moves that count as rare."""
+
+    margin: float = 0.85
+    """A share may drift by this factor beyond all that has been seen."""
+    least_share: float = 0.01
+    """Links with a smaller share are not tested."""
+    memory_days: float = 7.0
+    """The mean age of what has been learned."""
+    prior_trials: float = 8.0
+    """A new context starts as if it had seen so many trials like those of the shorter one."""
+    wait: float = 0.85
+    """A trial is decided once this share of the page's visitors would have moved on."""
+    crowd: float = 10.0
+    """The number of arrivals over which a page's traffic is compared with its usual traffic."""
+
+
+DEFAULTS = Parameters()
