@@ -20,7 +20,7 @@ from navtropy.simulation.access.links import (
 from navtropy.simulation.access.requests import LOSS, Requests, Role, rows_of
 from navtropy.simulation.access.scenario import AccessScenario
 from navtropy.simulation.access.server import Server
-from navtropy.simulation.access.urls import STORIES_SHOWN, popular
+from navtropy.simulation.access.urls import SOCIAL, STORIES_SHOWN, popular
 from navtropy.times import HOUR, MINUTE, SECOND
 
 LONGEST_PAUSE = 25 * MINUTE
@@ -165,6 +165,8 @@ class Browsing:
                     places = popular(range(STORIES_SHOWN), draws[rows])
                     places += STORIES_SHOWN * self._edition(who["time"][rows])
                     pages[rows] = urls.stories.start + places % len(urls.stories)
+                    shared = rows[sources[rows] == urls[SOCIAL]]
+                    pages[shared] = popular(urls.stories[::-1], draws[shared])
                 case "random":
                     listed = urls.products.stop - urls.collections.start
                     pages[rows] = urls.collections.start + listed * draws[rows]

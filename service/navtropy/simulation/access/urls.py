@@ -83,7 +83,7 @@ class UrlTable:
 
 
 def popular(urls: range, draws: Floats) -> Ints:
-    return urls.start + _long_tail(len(urls), draws)
+    return urls.start + urls.step * _long_tail(len(urls), draws)
 
 
 def _long_tail(choices: int | Ints, draws: Floats) -> Ints:

@@ -1,0 +1,68 @@
+"""Whether no user, one or several have seen each page.
+
+A page that only one user has seen may name that user, whatever the placeholders have missed.
+"""
+
+import numpy as np
+
+from navtropy.arrays import Ids, Ints, Mask, Records, grown
+from navtropy.counts.pages import PageTable
+from navtropy.state.part import Part
+
+SEVERAL = 2
+VIEWERS = np.dtype([("count", "u4"), ("only", "u4")])
+"""`count` stops at `SEVERAL`. While it is 1, `only` is the `short_key` of the user."""
+
+
+def short_key(user: int) -> int:
+    """A user as a transition has it."""
+    return user & 0xFFFF_FFFF
+
+
+class PageViewers:
+    def __init__(self, pages: PageTable) -> None:
+        self._pages = pages
+        self._table = np.zeros(0, VIEWERS)
+
+    @property
+    def table(self) -> Records:
+        self._table = grown(self._table, len(self._pages))
+        return self._table[: len(self._pages)]
+
+    def public(self) -> Mask:
+        """Which pages may be named where erasure cannot reach: in a label or a pushed message."""
+        return np.asarray(self.table["count"] == SEVERAL)
+
+    def seen_only_by(self, user: int) -> Ints:
+        return np.flatnonzero((self.table["count"] == 1) & (self.table["only"] == short_key(user)))
+
+    def add(self, transitions: Records) -> Records:
+        """Returns the transitions that gave a page its first user or its second, in order."""
+        counts = self.table["count"]
+        rare = transitions.take(np.flatnonzero(counts[transitions["target"]] < SEVERAL))
+        return rare.take(self._note(rare["target"], rare["user"]))
+
+    def renumber(self, pages: Ids) -> None:
+        old, self._table = grown(self._table, len(pages))[: len(pages)], np.zeros(0, VIEWERS)
+        self.table["count"][pages[old["count"] == SEVERAL]] = SEVERAL
+        rare = (old["count"] == 1) & (self.table["count"][pages] < SEVERAL)
+        self._note(pages[rare], old["only"][rare])
+
+    def save(self) -> Part:
+        return Part({"table": self.table.copy()})
+
+    def restore(self, part: Part) -> None:
+        self._table = part.arrays["table"].copy()
+
+    def _note(self, pages: Ids, users: Records) -> Ints:
+        table = self.table
+        firsts = _first_rows(pages, table["count"][pages] == 0)
+        table["count"][pages[firsts]], table["only"][pages[firsts]] = 1, users[firsts]
+        seconds = _first_rows(pages, table["only"][pages] != users)
+        table[pages[seconds]] = (SEVERAL, 0)
+        return np.sort(np.concatenate([firsts, seconds]))
+
+
+def _first_rows(pages: Ids, where: Mask) -> Ints:
+    rows = np.flatnonzero(where)
+    return rows[np.unique(pages[rows], return_index=True)[1]]
