@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from tests.support.needs import ROOT, program
-from tests.support.stack import services
+from tests.support.stack import launch, services
 
 CONFIG = ROOT / "config"
 
@@ -28,6 +28,12 @@ def test_compose_pins_its_images_and_publishes_on_loopback_only():
         for volume in service.get("volumes", []):
             if volume["type"] == "bind":
                 assert volume["read_only"] and Path(volume["source"]).is_dir()
+
+
+def test_the_tests_start_services_as_compose_would():
+    for name in ("kafka", "navtropy", "worker", "shop", "prometheus", "alertmanager"):
+        service = services()[name]
+        assert launch(name) == (service["command"] or [], service.get("environment", {}))
 
 
 def test_compose_has_no_password():

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from functools import cache
@@ -18,6 +19,7 @@ from tests.support.serving import NAVTROPY
 
 _PORTS = ("8477", "9090", "9092", "9093", "19092", "29093")
 _ADDRESS = re.compile(rf"[\w.]+:({'|'.join(_PORTS)})\b")
+_VARIABLE = re.compile(r"\$\{\w+:-(.*?)}")
 _FOLDER = re.compile(r"(?:^|(?<==))(?=/(?:etc|var/lib|prometheus|alertmanager)\b)")
 
 
@@ -26,6 +28,16 @@ def services():
     """Those of every profile, as `docker compose config` resolves them."""
     command = [program("docker-compose"), "--env-file", os.devnull, "--profile", "*", "config"]
     return json.loads(subprocess.check_output([*command, "--format=json"], cwd=ROOT))["services"]
+
+
+@cache
+def launch(name):
+    """A service's command and environment, read without Compose, with no variables set."""
+    text = _VARIABLE.sub(r"\1", (ROOT / "docker-compose.yml").read_text())
+    service = yaml.safe_load(text)["services"][name]
+    command, values = service.get("command", []), service.get("environment", {})
+    environment = {key: "" if value is None else str(value) for key, value in values.items()}
+    return shlex.split(command) if isinstance(command, str) else command, environment
 
 
 def rule_selectors():
@@ -99,11 +111,10 @@ class Stack(contextlib.ExitStack):
         return command[command.index(flag) + 1]
 
     def _command(self, name):
-        return [self.moved(word) for word in services()[name]["command"]]
+        return [self.moved(word) for word in launch(name)[0]]
 
     def _environment(self, name):
-        values = services()[name].get("environment", {})
-        return {key: self.moved(value) for key, value in values.items()}
+        return {key: self.moved(value) for key, value in launch(name)[1].items()}
 
     def _run(self, name, command, port, **options):
         log = self.folder / f"{name}.log"

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from scipy import sparse
 
+from navtropy.analysis.links_file import listed_links
 from navtropy.arrays import Floats, Ints, Mask
 from navtropy.clicks.batch import OTHER
 from navtropy.config.groups import GroupSettings
@@ -53,8 +54,6 @@ class UserMatrix:
         counts, settings = self._counts, self._settings
         listed = None
         if settings.links_file:
-            from navtropy.analysis.links_file import listed_links  # It loads polars.
-
             listed = listed_links(settings.links_file, counts.name, counts.states)
         graph = link_graph(counts.links if listed is None else listed, self.is_page)
         return Interests(

@@ -1,33 +1,44 @@
 """Parquet files, turned into JSON lines so that they are read by the same rules as all else."""
 
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import polars as pl
+import orjson
 
 from navtropy.errors import NavtropyError
 from navtropy.formats.fields import FOLD, Vocabulary
 
-_ROWS = 50_000
+_CONVERTER = [sys.executable, "-P", str(Path(__file__).with_name("parquet_rows.py"))]
+_BYTES = 2 << 20
 
 
 def json_lines(path: Path, vocabulary: Vocabulary) -> Iterator[tuple[bytes, float]]:
-    """Batches of rows, each with the share of the file's rows that have been read."""
+    """Batches of rows, each with about the share of the file that has been read."""
     wanted = {name.partition(b".")[0] for name in vocabulary.meanings} | set(vocabulary.meanings)
-    try:
-        frame = pl.scan_parquet(path, glob=False)
-        schema = frame.collect_schema()
-        names = [name for name in schema if name.encode().translate(FOLD) in wanted]
-        if not names:
-            raise NavtropyError(
-                f"{path} has none of the usual column names, but {schema.names()[:12]}:"
-                " name the time, user and page columns in input.fields"
-            )
-        total, done = frame.select(pl.len()).collect().item(), 0
-        frame = frame.select(names).cast({pl.Binary: pl.String}, strict=False)
-        for rows in frame.collect_batches(chunk_size=_ROWS):
-            done += len(rows)
-            yield rows.write_ndjson().encode(), done / max(total, 1)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        cause = str(error).partition("\n")[0]
-        raise NavtropyError(f"{path} is not a readable Parquet file: {cause}") from None
+    columns = orjson.loads(b"".join(data for data, _ in _convert(path, [])))
+    names = [name for name in columns if name.encode().translate(FOLD) in wanted]
+    if not names:
+        raise NavtropyError(
+            f"{path} has none of the usual column names, but {columns[:12]}:"
+            " name the time, user and page columns in input.fields"
+        )
+    yield from _convert(path, names)
+
+
+def _convert(path: Path, names: list[str]) -> Iterator[tuple[bytes, float]]:
+    size, share = path.stat().st_size, 0.0
+    with (
+        path.open("rb", buffering=0) as file,
+        subprocess.Popen(
+            [*_CONVERTER, *names], stdin=file, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as converter,
+    ):
+        assert converter.stdout
+        while data := converter.stdout.read(_BYTES) + converter.stdout.readline():
+            # The converter shares this open file, and so its position.
+            share = 1 if len(data) < _BYTES else max(share, file.tell() / size)
+            yield data, share
+    if converter.returncode:
+        raise NavtropyError(f"{path} is not a readable Parquet file: it is damaged or cut short")

@@ -2,7 +2,6 @@
 
 import numpy as np
 import orjson
-import polars as pl
 
 from navtropy.arrays import Records
 from navtropy.simulation.access.agents import AGENTS
@@ -10,11 +9,18 @@ from navtropy.simulation.access.events import NEW_RELEASE, USUAL_RELEASE
 from navtropy.simulation.access.requests import Requests
 from navtropy.simulation.access.scenario import AccessScenario
 from navtropy.simulation.access.urls import NUMBER, TAGS
-from navtropy.simulation.render import _lines, _seconds
+from navtropy.simulation.columns import (
+    Column,
+    decimals,
+    formatted_seconds,
+    lines,
+    milliseconds,
+    texts,
+)
 
-_AGENTS = pl.Series(AGENTS)
-_METHODS = pl.Series(["GET", "POST"])
-_RELEASES = pl.Series([USUAL_RELEASE, NEW_RELEASE])
+_AGENTS = texts(AGENTS)
+_METHODS = texts(["GET", "POST"])
+_RELEASES = texts([USUAL_RELEASE, NEW_RELEASE])
 
 
 class _UrlColumn:
@@ -22,13 +28,12 @@ class _UrlColumn:
 
     def __init__(self, paths: list[str]) -> None:
         pieces = [(path + tag).partition(NUMBER) for tag in TAGS.values() for path in paths]
-        self._heads, marks, self._tails = map(pl.Series, zip(*pieces, strict=True))
-        self._numbered = marks == NUMBER
+        self._heads, marks, self._tails = map(texts, zip(*pieces, strict=True))
+        self._numbered = marks == NUMBER.encode()
 
-    def __call__(self, urls: Records, numbers: Records) -> tuple[pl.Series, ...]:
-        middles = pl.when(self._numbered.gather(urls)).then(pl.Series(numbers))
-        texts = pl.select(middles.cast(pl.String).fill_null("")).to_series()
-        return self._heads.gather(urls), texts, self._tails.gather(urls)
+    def __call__(self, urls: Records, numbers: Records) -> tuple[Column, ...]:
+        middles = np.where(self._numbered[urls], decimals(numbers), b"")
+        return self._heads.take(urls), middles, self._tails.take(urls)
 
 
 class AccessRenderer:
@@ -42,40 +47,40 @@ class AccessRenderer:
     def combined(self, requests: Requests) -> bytes:
         """The format has no place for the site or the release."""
         rows = requests.rows
-        return _lines(
+        return lines(
             *_addresses(rows),
-            _seconds(rows["time"], ' - - [%d/%b/%Y:%H:%M:%S +0000] "'),
-            *(_METHODS.gather(rows["post"].astype(np.uint8)), " "),
+            *formatted_seconds(rows["time"], ' - - [%d/%b/%Y:%H:%M:%S +0000] "'),
+            *(_METHODS.take(rows["post"].astype(np.uint8)), " "),
             *self._urls(rows["url"], rows["number"]),
-            *(' HTTP/1.1" ', pl.Series(rows["status"]), " ", _sizes(rows), ' "'),
+            *(' HTTP/1.1" ', decimals(rows["status"]), " ", _sizes(rows), ' "'),
             *self._referrers(rows["referrer"], rows["number"]),
-            *('" "', _AGENTS.gather(rows["agent"]), '"'),
+            *('" "', _AGENTS.take(rows["agent"]), '"'),
         )
 
     def json(self, requests: Requests) -> bytes:
         rows = requests.rows
-        return _lines(
-            _seconds(rows["time"], '{"time":"%Y-%m-%dT%H:%M:%S.'),
-            pl.Series(rows["time"] // 1000 % 1000).cast(pl.String).str.zfill(3),
+        return lines(
+            *formatted_seconds(rows["time"], '{"time":"%Y-%m-%dT%H:%M:%S.'),
+            milliseconds(rows["time"]),
             f'Z","host":"{self._site}","remote_addr":"',
             *_addresses(rows),
-            *('","request_method":"', _METHODS.gather(rows["post"].astype(np.uint8))),
+            *('","request_method":"', _METHODS.take(rows["post"].astype(np.uint8))),
             '","request_uri":"',
             *self._urls(rows["url"], rows["number"]),
-            *('","status":', pl.Series(rows["status"]), ',"body_bytes_sent":', _sizes(rows)),
+            *('","status":', decimals(rows["status"]), ',"body_bytes_sent":', _sizes(rows)),
             ',"http_referer":"',
             *self._referrers(rows["referrer"], rows["number"]),
-            *('","http_user_agent":"', _AGENTS.gather(rows["agent"])),
-            *('","release":"', _RELEASES.gather(rows["new_release"].astype(np.uint8)), '"}'),
+            *('","http_user_agent":"', _AGENTS.take(rows["agent"])),
+            *('","release":"', _RELEASES.take(rows["new_release"].astype(np.uint8)), '"}'),
         )
 
 
-def _addresses(rows: Records) -> tuple[str | pl.Series, ...]:
+def _addresses(rows: Records) -> tuple[str | Column, ...]:
     """From 100.64.0.0/10, which belongs to nobody and is not the range of a private proxy."""
     octets = 64 + (rows["user"] >> 16), rows["user"] >> 8 & 255, rows["user"] & 255
-    return "100", *(piece for octet in octets for piece in (".", pl.Series(octet)))
+    return "100", *(piece for octet in octets for piece in (".", decimals(octet)))
 
 
-def _sizes(rows: Records) -> pl.Series:
+def _sizes(rows: Records) -> Column:
     bodies = 4000 + rows["url"].astype(np.int64) * 7919 % 30_000
-    return pl.Series(np.where(rows["status"] == 200, bodies, 150))
+    return decimals(np.where(rows["status"] == 200, bodies, 150))
