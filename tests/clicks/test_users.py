@@ -139,3 +139,9 @@ def test_logged_examples_are_few_and_name_nobody(caplog):
     assert len(caplog.records) == 3
     assert '{"user":"xxx@xxxxxxx.xxx","page":' in caplog.text
     assert "\x1b" not in caplog.records[0].getMessage()
+
+
+def test_a_user_is_looked_up_and_erased_by_any_spelling_of_a_number():
+    assert (
+        user_key(KEY, "shop", "42.0") == user_key(KEY, "shop", "42") != user_key(KEY, "shop", "4")
+    )

@@ -20,7 +20,7 @@ _SPOILED = re.compile(rb"\d\.\d+E\+\d\d|#N/A|#[A-Z/0]+[!?]")
 def user_key(key: bytes, site: str, user_id: str) -> int:
     """The hash under which a user is kept. In an access log the id is `ADDRESS AGENT`."""
     sites = SiteColumn(np.zeros(1, np.int32), np.array([site], object))
-    ids = Texts.of([user_id.encode(errors="backslashreplace")])
+    ids = Texts.of([_as_meant(user_id.encode(errors="backslashreplace"))])
     return int(keyed_hashes(key, ids, sites.hashes(key))[0])
 
 
