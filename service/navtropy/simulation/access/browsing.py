@@ -20,7 +20,9 @@ from navtropy.simulation.access.links import (
 from navtropy.simulation.access.requests import LOSS, Requests, Role, rows_of
 from navtropy.simulation.access.scenario import AccessScenario
 from navtropy.simulation.access.server import Server
-from navtropy.simulation.access.urls import SOCIAL, STORIES_SHOWN, popular
+from navtropy.simulation.access.urls import SOCIAL, STORIES_SHOWN, popular, popular_in
+from navtropy.simulation.shop import DEPARTMENTS
+from navtropy.simulation.walk import LOYALTY
 from navtropy.times import HOUR, MINUTE, SECOND
 
 LONGEST_PAUSE = 25 * MINUTE
@@ -146,6 +148,9 @@ class Browsing:
     def _pick(self, who: Records, kinds: Ints, sources: Ints) -> Ints:
         """A page of each of these kinds."""
         urls, draws = self._urls, draw(who["key"], "page", self._step)
+        loyal = draw(who["key"], "loyalty", self._step) < LOYALTY
+        strays = DEPARTMENTS * draw(who["key"], "department", self._step)
+        departments = np.where(loyal, who["user"] % DEPARTMENTS, strays.astype(np.int64))
         pages = np.zeros(len(kinds), np.int64)
         for name, kind in KIND.items():
             if not len(rows := np.flatnonzero(kinds == kind)):
@@ -154,9 +159,9 @@ class Browsing:
                 case "search":
                     pages[rows] = popular(urls.searches, draws[rows])
                 case "collection":
-                    pages[rows] = popular(urls.collections, draws[rows])
+                    pages[rows] = popular_in(departments[rows], urls.collections, draws[rows])
                 case "product" | "searched":
-                    pages[rows] = popular(urls.products, draws[rows])
+                    pages[rows] = popular_in(departments[rows], urls.products, draws[rows])
                 case "listed":
                     pages[rows] = urls.listed_product(sources[rows], draws[rows])
                 case "related":

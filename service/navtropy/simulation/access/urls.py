@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from navtropy.arrays import Floats, Ints
-from navtropy.simulation.shop import AISLES, GOODS, slugs
+from navtropy.simulation.shop import AISLES, DEPARTMENTS, GOODS, slugs
 
 MIN_PRODUCTS, MAX_PRODUCTS = 100, 150_000
 NUMBER = "{n}"
@@ -84,6 +84,11 @@ class UrlTable:
 
 def popular(urls: range, draws: Floats) -> Ints:
     return urls.start + urls.step * _long_tail(len(urls), draws)
+
+
+def popular_in(departments: Ints, urls: range, draws: Floats) -> Ints:
+    """Collections and products belong to the departments in turn."""
+    return urls.start + departments + DEPARTMENTS * _long_tail(len(urls) // DEPARTMENTS, draws)
 
 
 def _long_tail(choices: int | Ints, draws: Floats) -> Ints:
