@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from ipaddress import IPv6Address
 from string import ascii_lowercase, ascii_uppercase, digits
 
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
@@ -26,7 +25,7 @@ _SECRET_PARAMETER = re.compile(
 )
 
 _FOUR_DIGITS = re.compile(r"[0-9](?:[^/0-9]{0,2}[0-9]){3}")
-_DIGIT_GROUPS = re.compile(r"(?:(?<![^\W_])\+)?\(?[0-9]+(?:(?:[-. +_]|\)[-. +]?|[ +]?\()[0-9]+)*")
+_DIGIT_GROUPS = re.compile(r"(?:(?<![^\W_])\+)?\(?[0-9](?:(?:[-. +_]|\)[-. +]?|[ +]?\()?[0-9]){6,}")
 _YEAR = "(?:19|20)[0-9]{2}"
 _NOT_PERSONAL = re.compile(
     rf"{_YEAR}([-._])[01]?[0-9]\1[0-3]?[0-9](?:\D.*)?"  # A date, and what a title begins with.
@@ -53,7 +52,10 @@ _ADDRESS = re.compile(
     r"|-?[0-9]{1,2}\.[0-9]{4,16}, ?-?[0-9]{1,3}\.[0-9]{4,16}"  # Latitude and longitude
     r")(?![^\W_]|\.[0-9])"
 )
-_IPV6 = re.compile(r"(?i)(?<![^\W_])[0-9a-f]{1,4}(?::[0-9a-f]{0,4}){2,7}(?![\w:])")
+_IPV6 = re.compile(
+    r"(?i)(?<![^\W_])(?=[a-f]{0,3}[0-9])"
+    r"(?:(?:[0-9a-f]{1,4}:){7}[0-9a-f]{1,4}|(?:[0-9a-f]{1,4}:){1,6}(?::[0-9a-f]{0,4}){1,6})(?![\w:])"
+)
 # With spaces it was typed by someone. With hyphens it is the slug of a published page.
 _STREET = re.compile(
     r"(?i)\b[0-9]{1,5}[a-z]?,?(?:[ +][\w.']{1,20}){1,3}[ +]"
@@ -75,8 +77,10 @@ def masked(text: str, kinds: Collection[str]) -> str:
         )
     numbered = _FOUR_DIGITS.search(text)
     if "address" in kinds:
+        if ":" in text:
+            text = _IPV6.sub("{address}", text)
         if numbered or ":" in text:
-            text = _IPV6.sub(_ipv6, _ADDRESS.sub("{address}", text))
+            text = _ADDRESS.sub("{address}", text)
         if " " in text or "+" in text:
             text = _STREET.sub("{address}", text)
     if numbered and "number" in kinds:
@@ -92,19 +96,11 @@ def _is_token(segment: str) -> bool:
     return _LONG_WORD in classes.translate(_ONE_CLASS) and bool(_SURE_TOKEN.search(segment))
 
 
-def _ipv6(found: re.Match[str]) -> str:
-    try:
-        IPv6Address(found[0])
-    except ValueError:
-        return found[0]
-    return "{address}" if any(map(str.isdigit, found[0])) else found[0]
-
-
 def _number(found: re.Match[str]) -> str:
     """Seven digits make a phone number when they stand alone, and nine within a slug."""
     number, before, after = found[0], found.string[: found.start()], found.string[found.end() :]
     alone = before[-1:] in ("", "/", ":", "=") and after[:1] in ("", "/")
-    if sum(map(str.isdigit, number)) < (7 if alone else 9) or _NOT_PERSONAL.fullmatch(number):
+    if (not alone and sum(map(str.isdigit, number)) < 9) or _NOT_PERSONAL.fullmatch(number):
         return number
     # A segment of digits alone is an `{id}`, unless the settings say that it names a page.
     is_segment = alone and before[-1:] in ("", "/") and number.isdigit()
