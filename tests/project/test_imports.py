@@ -21,7 +21,7 @@ LAYERS = [
     {"counts"},
     {"sessions"},
     {"detect"},
-    {"analysis", "alerts"},
+    {"analysis", "alerts", "gate"},
     {"pipeline"},
     {"service"},
     {"workers"},

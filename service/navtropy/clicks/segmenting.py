@@ -63,7 +63,7 @@ class _NamedField:
 
     def find(self, values: Texts, names: dict[int, str]) -> Keys:
         def answer(rows: Ints) -> list[Sequence[Any]]:
-            found = list(map(self._name, values[rows].tolist()))
+            found = [segment_name(self._label, raw) for raw in values[rows].tolist()]
             return [[segments.field_part(name) if name else 0 for name in found], found]
 
         places, entries, (parts, texts) = self._memo.get(keyed_hashes(SECRET, values), answer)
@@ -71,12 +71,13 @@ class _NamedField:
         names |= {segments.field_id(part): name for part, name in pairs if part}
         return np.asarray(parts.take(entries).take(places))
 
-    def _name(self, raw: bytes) -> str:
-        """Empty for a value that may be personal. A commit's hash is shortened, as git does."""
-        value = _HASH.sub(r"\1", printable(raw[: 4 * _LONGEST_VALUE]).strip())
-        if not value or masked(value, ("email", "token")) != value:
-            return ""
-        # A release such as 10.2.0.14 or 20260105.1432 only looks like an address or a phone number.
-        if self._label != "release" and masked(value, ("address", "number")) != value:
-            return ""
-        return f"{self._label} {value[:_LONGEST_VALUE]}"
+
+def segment_name(label: str, raw: bytes) -> str:
+    """Empty for a value that may be personal. A commit's hash is shortened, as git does."""
+    value = _HASH.sub(r"\1", printable(raw[: 4 * _LONGEST_VALUE]).strip())
+    if not value or masked(value, ("email", "token")) != value:
+        return ""
+    # A release such as 10.2.0.14 or 20260105.1432 only looks like an address or a phone number.
+    if label != "release" and masked(value, ("address", "number")) != value:
+        return ""
+    return f"{label} {value[:_LONGEST_VALUE]}"

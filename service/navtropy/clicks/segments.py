@@ -75,6 +75,11 @@ def field_shift(field: int) -> int:
     return _FIRST_FIELD_SHIFT + _FIELD_BITS * field
 
 
+def field_parts(codes: Keys, field: int) -> Keys:
+    """What each code has in one field's place."""
+    return codes >> np.uint64(field_shift(field)) & np.uint64((1 << _FIELD_BITS) - 1)
+
+
 def field_part(name: str) -> int:
     """What stands in a code for a segment such as `release 42`."""
     return 1 + xxhash.xxh3_64_intdigest(name.encode()) % ((1 << _FIELD_BITS) - 1)
