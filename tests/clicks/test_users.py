@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from navtropy.clicks.memo import Memo
+from navtropy.clicks.reader import ClickReader
 from navtropy.clicks.users import user_key
 from navtropy.native.hashing import keyed_hashes
 from navtropy.native.texts import Texts
@@ -37,8 +38,47 @@ def test_proxies(peer, forwarded, found):
     assert client(peer, forwarded, trusted_proxies=PROXIES) == found
 
 
-def test_no_proxy_is_trusted_by_default():
-    assert client("10.0.0.1", "203.0.113.7") == "10.0.0.1"
+def clients(*requests, **settings):
+    lines = [request(peer=peer, agent="-", more=f' "{chain}"') for peer, chain in requests]
+    return [click.user for click in read(*lines, **settings)[0]]
+
+
+def test_a_private_peer_is_a_proxy_unless_proxies_are_listed():
+    assert client("10.0.0.1", "198.51.100.9, 203.0.113.7") == "203.0.113.7"
+    assert client("192.168.0.1", "203.0.113.7", trusted_proxies=PROXIES) == "192.168.0.1"
+
+
+@pytest.mark.parametrize(
+    "hops",
+    [
+        lambda n: (f"198.51.100.{n % 7}", f"203.0.113.{n}"),
+        lambda n: ("198.51.100.1", f"203.0.113.{n}"),
+        lambda n: (f"198.51.100.{n % 7}", f"192.0.2.66, 203.0.113.{n}"),
+        lambda n: ("10.0.0.1", f"203.0.113.{n}, 198.51.100.{n % 7}"),
+    ],
+    ids=["cdn", "one public proxy", "forged through a cdn", "cdn before a balancer"],
+)
+def test_the_hop_that_a_public_proxy_added_is_the_client(hops):
+    assert clients(*map(hops, range(100))) == [f"203.0.113.{n}" for n in range(100)]
+
+
+def test_one_visitor_cannot_make_a_forged_header_count():
+    forged = [("192.0.2.66", f"203.0.113.{n}") for n in range(200)]
+    assert set(clients(*forged[:3])) == {"192.0.2.66"}
+    mixed = [line for n in range(40) for line in (*forged, (f"192.0.2.{n}", "-"))]
+    assert not any(user.startswith("203.") for user in clients(*mixed))
+
+
+def test_a_cdn_is_still_known_after_a_restart_and_a_few_direct_requests():
+    def line(peer, chain):
+        return request(peer=peer, agent="-", more=f' "{chain}"').encode() + b"\n"
+
+    first = reader()
+    first.read(b"".join(line(f"198.51.100.{n}", "203.0.113.1") for n in range(80)))
+    second = ClickReader(first.settings, KEY, name="again", context=first.context())
+    second.read(line("192.0.2.1", "-") + line("192.0.2.2", "-"))
+    [user] = second.read(line("198.51.100.1", "203.0.113.1")).users.tolist()
+    assert user == user_key(KEY, "default", "203.0.113.1")
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,9 @@ _JUDGED = 512
 _SELF_DECLARED = re.compile(
     r"(?<!cu)bot(?![a-z])|robot|crawl|spider|health-?check|kube-probe|^prometheus/|^jetmon/"
     r"|^wordpress/|^java/|^googlehc/|^envoy/hc|internal dummy connection|blackbox.exporter"
+    r"|uptime|^gatus|zabbix|site24x7|synthetic|^check_http|monitoring|^monit/|nagios|icinga|^prtg"
+    r"|checkly|^consul |^munin|^netdata|^telegraf|scanner|^nuclei|sqlmap|^masscan"
+    r"|feed.?(?:reader|fetch|parser)|\brss|newsboat|netnewswire|miniflux|newsblur|inoreader"
 )
 
 

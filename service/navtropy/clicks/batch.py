@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import xxhash
@@ -43,6 +43,14 @@ def page_key(site: str, page: str) -> int:
     return xxhash.xxh3_64_intdigest(f"{len(site)}:{site}{page}".encode())
 
 
+class NamedRows(NamedTuple):
+    """`CLICK` records, and the pages that their `page` is an index into."""
+
+    rows: Records
+    keys: Keys
+    names: Sequence[PageName]
+
+
 @dataclass
 class ClickBatch:
     """Clicks in input order, with the records that were dropped on the way to them."""
@@ -63,6 +71,11 @@ class ClickBatch:
     """Codes as `navtropy.clicks.segments` describes them."""
     segment_names: dict[int, str] = field(default_factory=dict)
     """By id, for the segments of named fields that these clicks are in."""
+    detailed: NamedRows | None = None
+    """Where there are requests or referrers: the clicks in full, and the evidence between them."""
+
+    def named_rows(self) -> NamedRows:
+        return self.detailed or NamedRows(self.rows(), self.page_keys, self.page_names)
 
     def rows(self) -> Records:
         """As `CLICK` records, whose pages index `page_keys` and `page_names`."""
@@ -77,6 +90,9 @@ class ClickBatch:
         if self.segments is not None:
             arrays["segments"] = self.segments
         meta = {"page_names": list(self.page_names), "dropped": dict(self.dropped)}
+        if self.detailed:
+            arrays |= {"detailed": self.detailed.rows, "detailed_keys": self.detailed.keys}
+            meta["detailed_names"] = list(self.detailed.names)
         return Part(arrays, meta | {"segment_names": list(self.segment_names.items())})
 
     @classmethod
@@ -88,4 +104,7 @@ class ClickBatch:
         dropped, segments = Counter(part.meta["dropped"]), part.arrays.get("segments")
         batch = cls(times, users, pages, keys, names, dropped, segments=segments)
         batch.segment_names = dict(part.meta.get("segment_names", ()))
+        if "detailed" in part.arrays:
+            names = [(site, page) for site, page in part.meta["detailed_names"]]
+            batch.detailed = NamedRows(part.arrays["detailed"], part.arrays["detailed_keys"], names)
         return batch

@@ -26,6 +26,14 @@ class Drop(IntEnum):
     OTHER_OUTPUT = 19
     SUBREQUEST = 20
     DUPLICATE = 21
+    SCRIPT_CALL = 30
+    FRAME = 31
+    SCANNER = 32
+    FLOOD = 33
+    MONITOR = 34
+    FEED_READER = 35
+    CRAWLER = 36
+    SCRAPER = 37
 
     @property
     def reason(self) -> str:
@@ -64,6 +72,17 @@ MEANINGS = {
     Drop.HEALTH_CHECK: "a health or metrics probe (see input.keep_paths)",
     Drop.IGNORED: "the path is in input.ignore_paths",
     Drop.BOT: "the agent is a bot, curl or an HTTP library (see input.keep_bots)",
+    Drop.SCRIPT_CALL: "a page's script asked for it (see input.keep_paths)",
+    Drop.FRAME: "a frame inside a page (see input.keep_paths)",
+    Drop.SCANNER: "most of the client's requests are refused (see input.keep_bots)",
+    Drop.FLOOD: "the client keeps up a rate that no person does (see input.keep_bots)",
+    Drop.MONITOR: "the client asks for one URL on an even beat (see input.keep_bots)",
+    Drop.FEED_READER: "the client polls a feed, and loads no page's assets (see input.keep_bots)",
+    Drop.CRAWLER: "the client's long walk is unlike a person's in two ways (see input.keep_bots)",
+    Drop.SCRAPER: (
+        "the client loaded nothing of the page, like nearly all with its agent or its way in"
+        " (see input.keep_bots)"
+    ),
 }
 
 

@@ -16,6 +16,8 @@ DATA = 32
 """A framework asks for a page's data like this, both ahead of a click and on one."""
 ICON = 64
 """An asset that a server may be asked for even if a CDN has all the others."""
+CALL = 128
+"""Its headers say that it is no page."""
 
 # The rows that follow are no records.
 RETURN = 256

@@ -77,8 +77,8 @@ class Memo:
 class Verdicts:
     """A small number for each row of a column, from a function of its text."""
 
-    def __init__(self, judge: Callable[[bytes], int]) -> None:
-        self._judge, self._memo = judge, Memo(np.uint8)
+    def __init__(self, judge: Callable[[bytes], int], dtype: DTypeLike = np.uint8) -> None:
+        self._judge, self._memo = judge, Memo(dtype)
 
     def __call__(self, texts: Texts) -> Records:
         places, entries, (verdicts,) = self._memo.get(

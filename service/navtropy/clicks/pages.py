@@ -1,5 +1,6 @@
 """The page of each record, worked out once for each distinct site and URL."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,9 +10,11 @@ import numpy as np
 from navtropy.arrays import Ids, Ints, Keys, Mask, Records
 from navtropy.clicks.batch import PageName, page_key
 from navtropy.clicks.drops import Drop
+from navtropy.clicks.frameworks import ask_for_data, marked_path
+from navtropy.clicks.marks import DATA, PAGE
 from navtropy.clicks.memo import SECRET, Memo, Verdicts
 from navtropy.clicks.sites import SiteColumn
-from navtropy.clicks.urls import PageRules, route_as_path
+from navtropy.clicks.urls import PageRules, canonical_path, route_as_path
 from navtropy.config.input import InputSettings
 from navtropy.native.hashing import keyed_hashes
 from navtropy.native.texts import SLASH, Texts
@@ -70,36 +73,49 @@ def paths_and_queries(urls: Texts) -> tuple[Texts, Texts]:
 class PageNamer:
     def __init__(self, settings: InputSettings) -> None:
         self._rules = PageRules(settings)
-        self._memo = Memo(np.uint64, object, np.uint8, entries=1 << 20, text=1 << 26)
+        self._memo = Memo(np.uint64, object, np.uint8, np.uint16, entries=1 << 20, text=1 << 26)
+        self._kept = [re.compile(pattern) for pattern in settings.keep_paths]
         self._by_feed = Verdicts(
             lambda kind: Drop.FEED * kind.startswith((b"rss", b"atom", b"rdf"))
         )
 
     def find(
         self, sites: SiteColumn, paths: Texts, queries: Texts, requests: Mask
-    ) -> tuple[PageColumn, Records]:
-        """The pages, and each row's drop."""
+    ) -> tuple[PageColumn, Records, Records]:
+        """The pages, and each row's drop and marks."""
         values = [queries.parameter(name, b"&") for name in self._rules.parameters]
         hashes = sites.hashes(SECRET) ^ requests
         for texts in (paths, *values):
             hashes = keyed_hashes(SECRET, texts, hashes)
 
         def answer(rows: Ints) -> list[Sequence[Any]]:
-            arguments: list[Iterable[Any]] = [paths[rows].tolist(), requests[rows].tolist()]
+            requested = requests[rows].tolist()
+            meant, marks = zip(*map(self._marked, paths[rows].tolist(), requested), strict=True)
+            arguments: list[Iterable[Any]] = [meant, requested]
             if values:
                 arguments.append(zip(*(texts[rows].tolist() for texts in values), strict=True))
             pages = list(map(self._rules.page, *arguments))
             names = [page if isinstance(page, str) else "" for page in pages]
             drops = [0 if isinstance(page, str) else page for page in pages]
-            return [list(map(page_key, sites.names[sites.places[rows]], names)), names, drops]
+            keys = list(map(page_key, sites.names[sites.places[rows]], names))
+            return [keys, names, drops, marks]
 
-        places, entries, (keys, names, drops) = self._memo.get(hashes, answer)
+        places, entries, (keys, names, drops, marks) = self._memo.get(hashes, answer)
         owners = np.empty(len(entries), np.int32)
         owners[places] = sites.places
-        drops = drops.take(entries).take(places)
-        # WordPress serves a feed of any page at `?feed=rss2`.
-        feeds = queries.parameter("feed", b"&")
-        if len(rows := np.flatnonzero(feeds.present & requests & (drops == 0))):
-            drops[rows] = self._by_feed(feeds[rows])
+        drops, marks = drops.take(entries).take(places), marks.take(entries).take(places)
+        if len(rows := np.flatnonzero(queries.present & requests & (drops == 0))):
+            queries = queries[rows]
+            marks[rows[ask_for_data(queries)]] = DATA
+            # WordPress serves a feed of any page at `?feed=rss2`.
+            if (feeds := queries.parameter("feed", b"&")).present.any():
+                drops[rows] = self._by_feed(feeds)
         page_names = PageNames(sites.names, names, owners, entries)
-        return PageColumn(places, keys.take(entries), page_names), drops
+        return PageColumn(places, keys.take(entries), page_names), drops, marks
+
+    def _marked(self, path: bytes, requested: bool) -> tuple[bytes, int]:
+        if not requested:
+            return path, 0
+        if self._kept and any(kept.match(canonical_path(path) or "") for kept in self._kept):
+            return path, PAGE
+        return marked_path(path)

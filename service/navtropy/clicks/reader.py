@@ -8,16 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from navtropy.arrays import Ints, Records
+from navtropy.arrays import Ints, Keys, Mask, Records
+from navtropy.clicks import evidence
 from navtropy.clicks.advice import Examples, UserWatch
-from navtropy.clicks.batch import ClickBatch
+from navtropy.clicks.batch import ClickBatch, NamedRows
+from navtropy.clicks.candidates import Candidates
 from navtropy.clicks.drops import FAULTS, Drop
 from navtropy.clicks.faults import parsing_drops
+from navtropy.clicks.headers import HeaderJudge
 from navtropy.clicks.pages import PageNamer, paths_and_queries
+from navtropy.clicks.proxies import ProxyWatch
+from navtropy.clicks.referrers import ReferrerFinder
 from navtropy.clicks.segmenting import SegmentFinder
 from navtropy.clicks.sites import SiteNamer
 from navtropy.clicks.users import UserFinder
-from navtropy.clicks.views import ViewFilter, are_requests
+from navtropy.clicks.views import BODILESS, NO_STATUS, ViewFilter, are_requests
 from navtropy.config.input import InputSettings
 from navtropy.formats import parser
 from navtropy.formats.fields import Field
@@ -38,6 +43,7 @@ class _Shared:
         self.views, self.sites = ViewFilter(settings), SiteNamer(settings)
         self.pages, self.users = PageNamer(settings), UserFinder(settings)
         self.segments = SegmentFinder(settings)
+        self.headers, self.referrers = HeaderJudge(), ReferrerFinder(settings)
 
 
 @lru_cache(maxsize=2)
@@ -77,11 +83,12 @@ class ClickReader:
         self._site = settings.site_of(str(path.absolute()) if path else name)
         self._shared = _shared(settings.model_dump_json())
         self.parser = parser.Parser(self._shared.syntaxes, context)
+        self._proxy_watch = ProxyWatch(context)
         self._examples, self.user_watch = Examples(name), UserWatch(name, settings.user_cookie)
 
     def context(self) -> dict[str, Any]:
         """What a new reader needs to go on from here. Lines with no header need nothing."""
-        return self.parser.context()
+        return self.parser.context() | self._proxy_watch.context()
 
     def read(self, data: bytes) -> ClickBatch:
         """Read whole lines. The last needs no newline."""
@@ -94,45 +101,82 @@ class ClickReader:
             self._examples.note(Drop[reason.upper()], reading.drops, reading.records.spans.lines)
 
     def examine(self, data: bytes) -> ExaminedBatch:
-        shared, records = self._shared, self.parser.parse(data)
-        requests = are_requests(records)
-        drops = _first(
-            *parsing_drops(records),
-            *shared.views.verdicts(records, requests),
-            ~records[Field.PAGE].present * np.uint8(Drop.NO_PAGE),
-        )
+        records = self.parser.parse(data)
+        drops, found = self._find_pages(records)
+        # The agent is the longest field, so it comes late.
+        agents = self._shared.views.agents(records, found.rows)
+        found, agents = _without(found, agents == 0, Drop.BOT, drops), agents[agents > 0]
+        users = self._shared.users.find(records, found.rows, found.requests, self._proxy_watch)
+        self.user_watch.note(users.addresses, len(found))
+        found = _without(found, ~users.ids.present, Drop.NO_USER, drops)
+        agents, users = agents[users.ids.present], users.known()
 
-        rows = np.flatnonzero((drops == 0) & records.counted)
-        sites = shared.sites.find(records, rows, requests[rows], self._site)
-        paths, queries = paths_and_queries(records[Field.PAGE][rows])
-        queries = queries.otherwise(records[Field.QUERY][rows])
-        pages, by_page = shared.pages.find(sites, paths, queries, requests[rows])
-        drops[rows] = later = _first(by_page, sites.invalid * np.uint8(Drop.BAD_SITE))
-
-        # Most requests are gone by now, and the agent is the longest field.
-        kept = np.flatnonzero(later == 0)
-        if records.has(Field.AGENT):
-            drops[rows[kept]] = by_agent = shared.views.by_agent(records[Field.AGENT][rows[kept]])
-            kept = kept[by_agent == 0]
-        ids, addresses = shared.users.find(records, rows[kept], requests[rows[kept]])
-        self.user_watch.note(addresses, len(ids))
-        if not ids.present.all():
-            drops[rows[kept[~ids.present]]] = Drop.NO_USER
-            kept, ids = kept[ids.present], ids[np.flatnonzero(ids.present)]
-
-        rows, pages, drops = rows[kept], pages[kept], drops * records.counted
-        users = keyed_hashes(self._key, ids, sites[kept].hashes(self._key))
-        batch = ClickBatch(records.times[rows], users, pages.places, pages.keys, pages.names)
-        batch.segments, batch.segment_names = shared.segments.find(
-            records, rows, queries[kept], requests[rows]
-        )
+        site_hashes = found.sites.hashes(self._key)
+        keys = keyed_hashes(self._key, users.ids, site_hashes)
+        segments, names = self._find_segments(records, found)
+        clicks = np.flatnonzero(drops[found.rows] == 0)
+        rows, pages = found.rows[clicks], found.pages[clicks]
+        batch = ClickBatch(records.times[rows], keys[clicks], pages.places, pages.keys, pages.names)
+        batch.segments, batch.segment_names = segments[clicks], names
+        if found.statuses.any() or records.has(Field.REFERRER):
+            full = evidence.in_full(records, found, drops)
+            full["user"], full["agent"], full["segment"] = keys, agents, segments
+            referrers = records[Field.REFERRER][found.rows]
+            self._shared.referrers.fill(full, found.sites, referrers, found.requests)
+            earlier = keyed_hashes(self._key, users.without_cookie, site_hashes[users.with_cookie])
+            full = evidence.with_cookie_rows(full, users.with_cookie, earlier)
+            batch.detailed = NamedRows(full, found.pages.keys, found.pages.names)
         counts = enumerate(np.bincount(drops[drops > 0]).tolist())
         batch.dropped = Counter({Drop(code).reason: count for code, count in counts if count})
         if self._keep_ids:
-            distinct, firsts = np.unique(users, return_index=True)
-            names = map(bytes.decode, ids[firsts].tolist())
-            batch.user_ids = dict(zip(distinct.tolist(), names, strict=True))
-        return ExaminedBatch(batch, records, drops, rows, ids)
+            distinct, firsts = np.unique(keys, return_index=True)
+            ids = map(bytes.decode, users.ids[firsts].tolist())
+            batch.user_ids = dict(zip(distinct.tolist(), ids, strict=True))
+        return ExaminedBatch(batch, records, drops, rows, users.ids[clicks])
+
+    def _find_pages(self, records: parser.ParsedLines) -> tuple[Records, Candidates]:
+        """Each record's drop so far, and the records that are clicks or evidence."""
+        shared, requests = self._shared, are_requests(records)
+        has_page = records[Field.PAGE].present
+        methods, statuses = shared.views.methods(records), shared.views.statuses(records, requests)
+        drops = records.counted * _first(
+            *parsing_drops(records),
+            *shared.views.verdicts(records, methods, statuses),
+            ~has_page * np.uint8(Drop.NO_PAGE),
+        )
+        usable = evidence.STILL_READ.take(drops) & has_page & records.counted
+        rows = np.flatnonzero(usable & (methods != BODILESS) & (statuses != NO_STATUS))
+
+        requests, urls = requests[rows], records[Field.PAGE][rows]
+        sites = shared.sites.find(records, rows, requests, self._site)
+        paths, queries = paths_and_queries(urls)
+        queries = queries.otherwise(records[Field.QUERY][rows])
+        pages, by_page, marks = shared.pages.find(sites, paths, queries, requests)
+        by_headers, marks = shared.headers.judge(records, rows, marks)
+        kinds = _first(by_page, sites.invalid * np.uint8(Drop.BAD_SITE), by_headers * requests)
+        found = Candidates(
+            rows, methods[rows], statuses[rows], sites, pages, urls, queries, marks, kinds
+        )
+        telling = evidence.are_telling(records, found, drops)
+        drops[rows] = _first(drops[rows], kinds)
+        return drops, found.where(telling)
+
+    def _find_segments(
+        self, records: parser.ParsedLines, found: Candidates
+    ) -> tuple[Keys, dict[int, str]]:
+        wanted = ~evidence.LOADED_BY_PAGES.take(found.kinds)
+        segments, asked = np.zeros(len(found), np.uint64), found.where(wanted)
+        segments[wanted], names = self._shared.segments.find(
+            records, asked.rows, asked.queries, asked.requests
+        )
+        return segments, names
+
+
+def _without(found: Candidates, lost: Mask, drop: Drop, drops: Records) -> Candidates:
+    """The others. Those that are lost get this drop, unless they have one."""
+    rows = found.rows[lost]
+    drops[rows[drops[rows] == 0]] = drop
+    return found.where(~lost)
 
 
 def _first(*verdicts: Records) -> Records:

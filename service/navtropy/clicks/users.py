@@ -1,11 +1,13 @@
 """Who the user of each record is."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
 from navtropy.arrays import Ints, Mask
 from navtropy.clicks.addresses import Clients
+from navtropy.clicks.proxies import ProxyWatch
 from navtropy.clicks.sites import SiteColumn
 from navtropy.config.input import InputSettings
 from navtropy.formats.fields import Field
@@ -24,36 +26,64 @@ def user_key(key: bytes, site: str, user_id: str) -> int:
     return int(keyed_hashes(key, ids, sites.hashes(key))[0])
 
 
+class FoundUsers(NamedTuple):
+    ids: Texts
+    """As valid UTF-8."""
+    addresses: Texts
+    """Of the users who are known by theirs."""
+    with_cookie: Ints
+    """The places of the requests that a cookie names the user of,"""
+    without_cookie: Texts
+    """and the id that each would have had without it."""
+
+    def known(self) -> "FoundUsers":
+        """Without the records that have no id."""
+        if (present := self.ids.present).all():
+            return self
+        places = np.flatnonzero(present)
+        with_cookie = np.flatnonzero(present[self.with_cookie])
+        return FoundUsers(
+            self.ids[places],
+            self.addresses,
+            np.searchsorted(places, self.with_cookie[with_cookie]),
+            self.without_cookie[with_cookie],
+        )
+
+
 class UserFinder:
     def __init__(self, settings: InputSettings) -> None:
         self._cookie = settings.user_cookie
         self._clients = Clients(settings.trusted_proxies)
 
-    def find(self, records: ParsedLines, rows: Ints, requests: Mask) -> tuple[Texts, Texts]:
-        """Each row's id as valid UTF-8, and the addresses of the users who are known by theirs."""
+    def find(
+        self, records: ParsedLines, rows: Ints, requests: Mask, watch: ProxyWatch
+    ) -> FoundUsers:
         ids = records[Field.USER][rows]
         addressed = np.zeros(len(rows), np.bool_)
         if records.has(Field.ADDRESS) or records.has(Field.FORWARDED):
             located = records[Field.ADDRESS].present | records[Field.FORWARDED].present
             addressed = located[rows] & (requests | ~ids.present)
+        named = np.zeros(len(rows), np.bool_)
         if self._cookie or records.has(Field.CHOSEN_USER):
             chosen = records[Field.CHOSEN_USER][rows]
             if self._cookie:
-                chosen = chosen.otherwise(self._cookies(records[Field.COOKIES][rows], self._cookie))
+                # The response to a first request sets the cookie that later requests send.
+                for field in (Field.COOKIES, Field.SET_COOKIE):
+                    chosen = chosen.otherwise(self._cookies(records[field][rows], self._cookie))
+                named = addressed & chosen.present & requests
             ids, addressed = chosen.otherwise(ids), addressed & ~chosen.present
 
         floats = (ids.byte(1) == DOT) | (ids.data.take(ids.ends - 2, mode="clip") == DOT)
         ids = ids.rewritten((floats | (ids.byte(0) == ord("#"))) & ids.present, _as_meant)
 
-        places = np.flatnonzero(addressed)
-        addresses = records[Field.ADDRESS][rows[places]]
+        places = np.flatnonzero(addressed | named)
+        addresses = clients = records[Field.ADDRESS][rows[places]]
         if len(places):
-            addresses = self._clients.find(addresses, records[Field.FORWARDED][rows[places]])
-            ids = ids.replaced(places, addresses.joined(records[Field.AGENT][rows[places]]))
-        if ids.data.max() > 127:
-            top_bits = Texts(ids.data >> np.uint8(7), ids.starts, ids.ends)
-            ids = ids.rewritten(top_bits.until(b"\1").ends < ids.ends, _valid)
-        return ids, addresses
+            addresses = self._clients.find(addresses, records[Field.FORWARDED][rows[places]], watch)
+            clients = addresses.joined(records[Field.AGENT][rows[places]])
+        plain, cookied = np.flatnonzero(~named[places]), np.flatnonzero(named[places])
+        ids = _as_text(ids.replaced(places[plain], clients[plain]))
+        return FoundUsers(ids, addresses[plain], places[cookied], _as_text(clients[cookied]))
 
     @staticmethod
     def _cookies(headers: Texts, name: str) -> Texts:
@@ -69,6 +99,13 @@ def _as_meant(text: bytes) -> bytes:
     if number := _WHOLE_NUMBER.fullmatch(text):
         return number[1]
     return b"" if _SPOILED.fullmatch(text) else text
+
+
+def _as_text(ids: Texts) -> Texts:
+    if len(ids) and ids.data.max() > 127:
+        top_bits = Texts(ids.data >> np.uint8(7), ids.starts, ids.ends)
+        return ids.rewritten(top_bits.until(b"\1").ends < ids.ends, _valid)
+    return ids
 
 
 def _valid(text: bytes) -> bytes:

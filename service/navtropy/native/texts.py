@@ -94,6 +94,12 @@ class Texts:
         _parameter(self.data, self.starts, self.ends, wanted, byte_set(separators), starts, ends)
         return Texts(self.data, starts, ends)
 
+    def repeats(self) -> Mask:
+        """Whether each row is the same as the one before it."""
+        same = np.zeros(len(self), np.bool_)
+        _compare(self.data, self.starts, self.ends, same)
+        return same
+
     def joined(self, other: "Texts") -> "Texts":
         """Each row followed by the other's, with a space between them if both are present."""
         sizes = self.ends - self.starts + other.ends - other.starts + (self.present & other.present)
@@ -142,6 +148,17 @@ def seek(data: Bytes, at: int, end: int, stops: tuple[int, ...]) -> int:
 def _find(data: Bytes, starts: Ids, ends: Ids, stops: tuple[int, ...], found: Ids) -> None:
     for row in range(len(starts)):
         found[row] = seek(data, wide(starts[row]), wide(ends[row]), stops)
+
+
+@kernel
+def _compare(data: Bytes, starts: Ids, ends: Ids, same: Mask) -> None:
+    for row in range(1, len(starts)):
+        size, differences = ends[row] - starts[row], 0
+        if size == ends[row - 1] - starts[row - 1]:
+            start, earlier = np.uint64(starts[row]), np.uint64(starts[row - 1])
+            for offset in range(np.uint64(size)):
+                differences |= data[start + offset] ^ data[earlier + offset]
+            same[row] = not differences
 
 
 @kernel

@@ -1,0 +1,32 @@
+"""The marks that web frameworks leave in the URLs that their scripts ask for."""
+
+import re
+
+from navtropy.arrays import Mask
+from navtropy.clicks.marks import API, DATA, ICON
+from navtropy.native.texts import Texts
+
+# Each gives the path of the page whose data it is.
+_PAGE_DATA = re.compile(
+    rb"(.*)/__data\.json|(.*\.html)__data\.json"  # SvelteKit
+    rb"|(.*)/_payload\.json"  # Nuxt
+    rb"|/_next/data/[^/]+(.*?)(?:/index)?\.json"  # Next.js
+    rb"|/page-data(?:/index|(.*/)(?<!/sq/)|(.*))/?page-data\.json"  # Gatsby
+)
+_DATA_PARAMETERS = ("_rsc", "_data")  # Next.js and Remix
+_API = re.compile(rb"(?i)/(?:api|ajax|xhr|rest|graphql|trpc|rpc|_api)(?:/|$)")
+_ICON = re.compile(rb"(?i)(?:icon|manifest)[^/]*$|\.(?:ico|txt|xml)$|/\.well-known/")
+
+
+def marked_path(path: bytes) -> tuple[bytes, int]:
+    """The path of the page that a request is about, and the request's marks."""
+    if path.endswith(b".json") and (found := _PAGE_DATA.fullmatch(path)):
+        return next(filter(None, found.groups()), b"/"), DATA
+    return path, API * bool(_API.search(path)) | ICON * bool(_ICON.search(path))
+
+
+def ask_for_data(queries: Texts) -> Mask:
+    asks = queries.parameter(_DATA_PARAMETERS[0], b"&").present
+    for name in _DATA_PARAMETERS[1:]:
+        asks |= queries.parameter(name, b"&").present
+    return asks
