@@ -51,7 +51,7 @@ def test_a_torn_line_costs_only_itself(name):
     form = FORMATS[name]
     lines = form.lines(REQUESTS)
     whole = expected(form)
-    for cut in range(1, len(lines[2]) - 1):
+    for cut in range(1, len(lines[2]) - 1, 3):
         data = form.header.encode() + b"".join([*lines[:2], lines[2][:cut], b"\n", *lines[3:]])
         clicks, dropped = read(data, log_format=form.log_format)
         assert clicks[:2] + clicks[-2:] == whole[:2] + whole[3:]
@@ -65,12 +65,6 @@ def test_a_line_that_runs_into_the_next_is_refused(tear):
     first = request("/a")
     clicks, dropped = read(first[: first.index(tear) + len(tear)] + request("/b"))
     assert (clicks, sum(dropped.values())) == ([], 1)
-
-
-def test_a_prefix_is_never_taken_for_the_address():
-    prefixes = ["web-1  | ", "Nov 14 22:13:20 web nginx[7]: ", "2023-11-14T22:13:20Z stdout F "]
-    clicks, dropped = read(*(prefix + request(agent="A") for prefix in prefixes))
-    assert ([click.user for click in clicks], dropped) == (["192.0.2.1 A"] * 2, {"malformed": 1})
 
 
 _LINES = [

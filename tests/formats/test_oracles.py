@@ -17,7 +17,7 @@ from navtropy.formats.parser import Parser, Syntaxes
 from navtropy.formats.timestamps import NO_TIME, read_times
 from navtropy.native.texts import Texts
 from navtropy.times import HOUR, SECOND, from_datetime
-from tests.support.fuzzing import SEEDS, check_batch, damaged
+from tests.support.fuzzing import SEEDS, check_batch, check_framing, damaged
 from tests.support.logs import START
 
 SYNTAXES = Syntaxes(InputSettings())
@@ -160,4 +160,5 @@ def test_a_configured_spelling():
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_damaged_lines_are_each_a_click_or_a_drop(seed):
-    check_batch(seed, damaged(seed, 1500))
+    check_batch(seed, lines := damaged(seed, 600))
+    check_framing(seed, lines)

@@ -62,7 +62,7 @@ SAMPLES = {
         "|Prometheus/2.40.5",
     ),
     "lnav/logfile_caddy_log.0": (
-        {"click": 4, "no_page": 35},
+        {"click": 4, "other_output": 35},
         "2025-10-21T04:10:28.615395|GET|304|172.19.0.1|localhost*|/|Mozilla/5.0 (X11; Ubuntu;*",
     ),
     "lnav/logfile_caddy_log.1": (
@@ -129,9 +129,9 @@ def test_a_sample(name):
 
 
 @pytest.mark.parametrize("name", SPREAD_OUT)
-def test_a_segment_fixture_is_refused_until_it_is_an_event_a_line(name):
+def test_a_segment_fixture_is_refused_until_its_event_is_taken_out(name):
     path = public_data(f"formats/{name}")
-    with pytest.raises(NavtropyError, match=r"jq -c.*input\.fields"):
+    with pytest.raises(NavtropyError, match=r"'input', 'output'.*input\.fields"):
         list(read_file(path, InputSettings(), KEY))
     event = json.loads(path.read_text())["input"]
     assert read(json.dumps(event)) == ([], {"bad_time": 1})

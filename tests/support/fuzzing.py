@@ -8,8 +8,11 @@ import random
 import sys
 from collections import Counter
 
+import numpy as np
+
 from navtropy.clicks.batch import OTHER, OUTSIDE, page_key
 from navtropy.clicks.users import user_key
+from navtropy.sources.lines import RecordCutter, chunks_of
 from tests.support.logs import FORMATS, KEY, START, clicks_of, reader
 
 SEEDS = range(len(FORMATS))
@@ -18,6 +21,7 @@ _PIECES = [
     *(bytes([byte]) for byte in b"\"\\{}[],:; \t\r\0#?%/-.@=&\xff\xef\xc3\x1b09"),
     *(b"\\u", b"\\ud83d", b"\\x", b"\\n", b'""', b"://", b"%00", b"%0a", b"/..", b"9" * 25, b"e9"),
     *(b"\xef\xbb\xbf", b"#Fields:", b"user,page,ts", b"(other)", b" HTTP/1.1", b"null", b"::"),
+    *(b'"key":', b'"log":', b'"json":{', b" | ", b": ", b" stdout P ", b"<9>1 ", b"%25", b" PM"),
 ]  # fmt: skip
 _SETTINGS = [
     {},
@@ -52,12 +56,10 @@ def check_batch(seed, lines):
 
     texts = [line.replace(b"\0", b"").removeprefix(b"\xef\xbb\xbf") for line in lines]
     texts = [text for text in texts if text.strip(b" \r")]
-    passed_over = [
-        t for t, counted in zip(texts, reading.records.counted, strict=True) if not counted
-    ]
+    passed_over = reading.records.spans.lines[np.flatnonzero(~reading.records.counted)].tolist()
     assert len(clicks) + batch.dropped.total() + len(passed_over) == len(texts)
     for text in passed_over:
-        named = any(name in text.lower() for name in (b"ts", b"time"))
+        named = any(name in text.lower() for name in (b"ts", b"time", b"_at"))
         assert named or text.lstrip().startswith(b"#") or not text.strip(b' \t\r,;|"'), text
 
     for key, name in zip(batch.page_keys.tolist(), batch.page_names, strict=True):
@@ -72,8 +74,24 @@ def check_batch(seed, lines):
     assert sum((piece.dropped for piece in pieces), Counter()) == batch.dropped
 
 
+def check_framing(seed, lines):
+    """However the damaged lines are laid out, where the reads fall changes no record."""
+    rng = random.Random(seed)
+    clean = b"\n".join(_format(seed).write([(START, 1, "/a")]).splitlines())
+    for data in (b"\n".join([clean, *lines]), b"[{},\n" + b",\n".join(lines)):
+        cutter, size = RecordCutter(""), rng.randint(200, 20_000)
+        chunks = [cutter.cut(data[at : at + size]) for at in range(0, len(data), size)]
+        chunks.append(cutter.cut(b"", last=True))
+        whole = chunks_of(data)
+        assert b"".join(c.data for c in chunks).replace(b"\0", b"") == whole.data.replace(
+            b"\0", b""
+        )
+        assert sum((chunk.dropped for chunk in chunks), Counter()) == whole.dropped
+
+
 if __name__ == "__main__":
     logging.disable()
     for seed in range(int(sys.argv[1])):
-        check_batch(seed, damaged(seed, 2000))
+        check_batch(seed, lines := damaged(seed, 2000))
+        check_framing(seed, lines)
     print(f"{int(sys.argv[1]) * 2000:,} damaged lines, and no fault")

@@ -43,6 +43,8 @@ def _spellings(second):
         "clock": f"{moment:%H:%M:%S}",
         "iso": f"{moment:%Y-%m-%dT%H:%M:%SZ}",
         "local": f"{moment:%d/%b/%Y:%H:%M:%S} +0000",
+        "written": f"{moment:%b %d, %Y %I:%M:%S %p}",
+        "uuid": "123e4567-e89b-12d3-a456-426614174000",
         "host": HOST,
         "agent": AGENT,
         "plus_agent": AGENT.replace(" ", "+"),
@@ -61,6 +63,9 @@ def _json(text):
 
 _COMMON = '{address} - - [{local}] "GET {page} HTTP/1.1" 200 5120'
 _COMBINED = _COMMON + ' "https://{host}/" "{agent}"'
+_ESCAPED = _COMBINED.replace('"', '\\"')
+_NANOS = "{date}T{clock}.123456789Z"
+_ENVOY = '0 5120 12 11 "{address}" "{agent}" "{uuid}" "{host}" "10.0.2.1:80"'
 _SNOWPLOW = {
     0: "shop", 1: "web", 3: "{date} {clock}.000", 5: "page_view", 13: "{address}", 15: "u{user}",
     29: "https://{host}{page}", 30: "A title", 77: "{agent}", 124: "{date} {clock}.000",
@@ -146,6 +151,124 @@ FORMATS = {
     ),
     "tsv-events": Format(
         "{host}\tu{user}\t{page}\t{iso}", "site\tuser\tpage\tts\n", user="u{user}"
+    ),
+    "docker": Format(
+        _json(f'<"log":"{_ESCAPED}\\n","stream":"stdout","time":"{_NANOS}">'), site="default"
+    ),
+    "kubernetes": Format(f"{_NANOS} stdout F {_COMBINED}", site="default"),
+    "kubectl": Format(f"[pod/web-7d4b9c-x2x5q/nginx] {_NANOS} {_COMBINED}", site="default"),
+    "compose": Format(f"web-1  | {_COMBINED}", site="default"),
+    "syslog": Format(f"Nov 14 {{clock}} web1 nginx[7]: {_COMBINED}", site="default"),
+    "journald": Format(
+        _json(
+            '<"__REALTIME_TIMESTAMP":"{epoch}000000","_HOSTNAME":"web1","_UID":"33","PRIORITY":"6",'
+            f'"MESSAGE":"{_ESCAPED}","_SYSTEMD_UNIT":"nginx.service">'
+        ),
+        site="default",
+    ),
+    "filebeat": Format(
+        _json(
+            '<"@timestamp":"2030-01-01T00:00:00Z","log":<"offset":9,"file":<"path":"/var/log/a">>,'
+            f'"message":"{_ESCAPED}","host":<"name":"web1">,"agent":<"type":"filebeat">>'
+        ),
+        site="default",
+    ),
+    "fluent-bit": Format(
+        _json(
+            '<"date":{epoch}.0,"remote":"{address}","host":"-","user":"-","method":"GET",'
+            '"path":"{page}","code":"200","size":"5120","referer":"-","agent":"{agent}">'
+        ),
+        site="default",
+    ),
+    "elastic": Format(
+        _json(
+            '<"@timestamp":"{iso}","source":<"ip":"{address}">,"url":<"original":"{page}",'
+            '"domain":"{host}">,"http":<"request":<"method":"GET">,"response":<"status_code":200>>,'
+            '"user_agent":<"original":"{agent}">,"host":<"name":"web1">>'
+        )
+    ),
+    "opentelemetry": Format(
+        _json(
+            '<"timeUnixNano":"{epoch}000000000","body":<"stringValue":"GET">,"attributes":['
+            '<"key":"http.request.method","value":<"stringValue":"GET">>,'
+            '<"key":"url.full","value":<"stringValue":"https://{host}{page}">>,'
+            '<"key":"http.response.status_code","value":<"intValue":"200">>,'
+            '<"key":"client.address","value":<"stringValue":"{address}">>,'
+            '<"key":"user_agent.original","value":<"stringValue":"{agent}">>]>'
+        )
+    ),
+    "envoy": Format(f'[{{iso}}] "GET {{page}} HTTP/2" 200 - {_ENVOY}'),
+    "istio": Format(
+        f'[{{iso}}] "GET {{page}} HTTP/2" 200 - via_upstream - "-" {_ENVOY}'
+        " inbound|80|| 127.0.0.6:41855 10.0.2.1:80 {address}:0 - default"
+    ),
+    "google": Format(
+        _json(
+            '<"insertId":"{epoch}","httpRequest":<"requestMethod":"GET",'
+            '"requestUrl":"https://{host}{page}","status":200,"userAgent":"{agent}",'
+            '"remoteIp":"{address}">,"jsonPayload":<"statusDetails":"response_sent_by_backend">,'
+            '"timestamp":"{iso}">'
+        )
+    ),
+    "proxy-manager": Format(
+        '[{local}] - 200 200 - GET https {host} "{page}" [Client {address}] [Length 5120]'
+        ' [Gzip 2.51] [Sent-to 10.0.0.5] "{agent}" "https://{host}/"'
+    ),
+    "haproxy": Format(
+        "{address}:50123 [{local}] web~ shop/s1 0/0/1/2/3 200 5120 - - ---- 1/1/0/0/0 0/0"
+        ' "GET {page} HTTP/1.1"',
+        site="default",
+        user="{address}",
+    ),
+    "ga4": Format(
+        _json(
+            '<"event_timestamp":"{epoch}000000","event_name":"page_view","event_params":['
+            '<"key":"ga_session_id","value":<"int_value":"7">>,<"key":"page_location",'
+            '"value":<"string_value":"https://{host}{page}","int_value":null>>],'
+            '"user_pseudo_id":"u{user}">'
+        ),
+        user="u{user}",
+    ),
+    "posthog": Format(
+        _json(
+            '<"uuid":"e{epoch}","event":"$pageview","distinct_id":"u{user}","timestamp":"{iso}",'
+            '"properties":<"$current_url":"https://{host}{page}","$browser":"Chrome">>'
+        ),
+        user="u{user}",
+    ),
+    "posthog-csv": Format(
+        _json(
+            'e{epoch},$pageview,"<""$current_url"":""https://{host}{page}"",'
+            '""$raw_user_agent"":""{agent}"">",{date} {clock},u{user}'
+        ),
+        "uuid,event,properties,timestamp,distinct_id\n",
+        user="u{user}",
+    ),
+    "mixpanel": Format(
+        _json(
+            '<"event":"$mp_web_page_view","properties":<"time":{epoch},"distinct_id":"ann",'
+            '"$device_id":"u{user}","$insert_id":"e{epoch}","$current_url":"https://{host}{page}">>'
+        ),
+        user="u{user}",
+    ),
+    "amplitude": Format(
+        _json(
+            '<"amplitude_id":{user},"user_id":null,"session_id":-1,"$insert_id":"e{epoch}",'
+            '"event_time":"{date} {clock}.000000","event_type":"[Amplitude] Page Viewed",'
+            '"event_properties":<"[Amplitude] Page Location":"https://{host}{page}">>'
+        ),
+        user="{user}",
+    ),
+    "umami": Format(
+        "{uuid},u{user},{uuid},e{epoch},{host},{page},,A title,1,,ann,{date} {clock}",
+        "website_id,session_id,visit_id,event_id,hostname,url_path,url_query,page_title,event_type,"
+        "event_name,distinct_id,created_at\n",
+        user="u{user}",
+    ),
+    "written-dates": Format(
+        'u{user},"{written}",https://{host}{page},"{agent}"',
+        "User ID,Date Time,URL,User Agent\n",
+        user="u{user}",
     ),
 }
 

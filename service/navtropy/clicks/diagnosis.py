@@ -10,9 +10,11 @@ from navtropy.clicks.drops import MEANINGS, Drop
 from navtropy.clicks.reader import ExaminedBatch
 from navtropy.clicks.urls import printable
 from navtropy.config.input import InputSettings
+from navtropy.formats.dialects import PAGE_FIELDS, columns_as_read
 from navtropy.formats.fields import Field
 from navtropy.formats.tables import split_names
 from navtropy.formats.timestamps import EPOCH_FORMAT
+from navtropy.formats.vocabulary import Vocabulary
 
 _BY_START = {
     rb"\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0[^\0]\0|\0[^\0]\0[^\0]\0": (
@@ -26,6 +28,11 @@ _BY_START = {
     rb'\{\s*"[^"]*":\s*\{\s*"0":|\{\s*"columns":\s*\["': (
         'is JSON by columns, not an object for each event: in pandas, give orient="records"'
     ),
+}
+_NEEDED = {
+    "time": {Field.TIME, Field.DATE},
+    "user": {Field.USER, Field.CHOSEN_USER, Field.ADDRESS, Field.FORWARDED},
+    "page": PAGE_FIELDS,
 }
 _FIELDS = {Drop.BAD_TIME: "time", Drop.NO_PAGE: "page", Drop.NO_USER: "user"}
 
@@ -80,13 +87,23 @@ def _ambiguous(time: str) -> str:
 def _malformed(first_lines: list[bytes], line: bytes, settings: InputSettings) -> str:
     if settings.log_format:
         return f"does not fit input.log_format; its lines look like {outline(line)}"
-    for candidate in first_lines:
-        for header in split_names(candidate):
-            if all(re.fullmatch(r"[^\W\d][\w ().-]*|", name) for name in header.columns):
-                return (
-                    f"has the columns {header.columns[:12]} without a known time and page:"
-                    " set input.fields.time, .user and .page to the columns that hold them"
-                )
+    vocabulary = Vocabulary(settings)
+    headers = [
+        header.columns
+        for candidate in first_lines
+        for header in split_names(candidate)
+        if all(re.fullmatch(r"[^\W\d][\w ().-]*|", name) for name in header.columns)
+    ]
+    if headers:
+        columns = max(headers, key=lambda names: (len(vocabulary.fields(names)), len(names)))
+        fields = vocabulary.fields(columns_as_read(columns, vocabulary))
+        if missing := [name for name, sources in _NEEDED.items() if not fields & sources]:
+            return (
+                f"has the columns {columns[:12]}, and none is known to hold the"
+                f" {' or the '.join(missing)}: name {'them' if missing[1:] else 'it'} in"
+                f" {', '.join(f'input.fields.{name}' for name in missing)}"
+            )
+        return f"has no row with a cell for each of the {len(columns)} columns of its header"
     return (
         f"is in no known format; its lines look like {outline(line)!r}. For an access log,"
         " paste the server's format into input.log_format; a table needs a header row such as"

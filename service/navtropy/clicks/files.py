@@ -12,7 +12,7 @@ from navtropy.clicks.drops import FAULTS
 from navtropy.clicks.reader import ClickReader, ExaminedBatch
 from navtropy.config.input import InputSettings
 from navtropy.errors import NavtropyError
-from navtropy.formats.fields import Vocabulary
+from navtropy.formats.vocabulary import Vocabulary
 from navtropy.sources.lines import read_chunks
 from navtropy.sources.source import Chunk
 

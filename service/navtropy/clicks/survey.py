@@ -20,6 +20,7 @@ SAMPLES = 3
 _SHOWN = 200
 _MANY_SIBLINGS, _RARELY_CLICKED = 100, 3
 
+_SHOWN_FIELDS = list(Field)[Field.STATUS : Field.MESSAGE]
 _FORMATS = {
     Kind.EVENT: "navtropy events",
     Kind.JSON: "JSON lines",
@@ -27,6 +28,8 @@ _FORMATS = {
     Kind.VIRTUAL_HOST: "access log with virtual hosts",
     Kind.LOAD_BALANCER: "AWS load balancer log",
     Kind.HAPROXY: "HAProxy HTTP log",
+    Kind.ENVOY: "Envoy or Istio access log",
+    Kind.PROXY_MANAGER: "Nginx Proxy Manager log",
     Kind.CUSTOM: "input.log_format",
 }
 _JSON_MARKS = {
@@ -34,6 +37,11 @@ _JSON_MARKS = {
     b'"DownstreamStatus"': "Traefik JSON",
     b'"EdgeStartTimestamp"': "Cloudflare JSON",
     b'"anonymousId"': "Segment events",
+    b'"httpRequest"': "Google Cloud request log",
+    b'"event_params"': "GA4 export",
+    b'"$mp_': "Mixpanel export",
+    b'"$current_url"': "PostHog or Mixpanel export",
+    b'"[Amplitude] ': "Amplitude export",
     b'"collector_tstamp"': "Snowplow events",
 }
 
@@ -104,6 +112,8 @@ class FileSurvey:
             else:
                 marked = (name for mark, name in _JSON_MARKS.items() if mark in line)
                 name = next(marked, _FORMATS[Kind.JSON]) if kind == Kind.JSON else _FORMATS[kind]
+            if spans.envelopes[rows[-1]] or spans.prefixes[rows[-1]]:
+                name += ", inside JSON" if spans.envelopes[rows[-1]] else ", after a prefix"
             self.formats[name] += len(rows)
 
     def _add_samples(self, reading: ExaminedBatch) -> None:
@@ -115,7 +125,8 @@ class FileSurvey:
         for drop in list(Drop)[1:]:
             if drop.reason in reading.batch.dropped and len(self.samples[drop.reason]) < SAMPLES:
                 shown = records[deciding.get(drop, Field.PAGE)]
-                shown = records.spans.lines if drop.reason in FAULTS else shown
+                if drop.reason in FAULTS or drop == Drop.OTHER_OUTPUT:
+                    shown = records.spans.lines
                 texts = shown[np.flatnonzero(reading.drops == drop.value)[:1000]].tolist()
                 found = (
                     printable(text[:_SHOWN]) for text, _ in Counter(texts).most_common(SAMPLES)
@@ -127,7 +138,7 @@ class FileSurvey:
         records, batch = reading.records, reading.batch
         row = reading.rows[:1] if len(reading.rows) else np.flatnonzero(records.times >= 0)[:1]
         if len(row):
-            values = {f.name.lower(): records[f][row].tolist()[0] for f in list(Field)[1:]}
+            values = {f.name.lower(): records[f][row].tolist()[0] for f in _SHOWN_FIELDS}
             self.fields = {name: printable(v[:_SHOWN]) for name, v in values.items() if v}
         if len(reading.rows):
             site, page = batch.page_names[batch.pages[0]]

@@ -42,7 +42,7 @@ FieldName = Literal[
     "time", "date", "user", "page", "query", "site", "host", "event", "request",
     "method", "status", "address", "forwarded", "agent", "cookies", "purpose", "referrer",
     "destination", "mode", "content_type", "requested_with", "accept", "set_cookie",
-    "device", "browser",
+    "device", "browser", "event_id", "message",
 ]  # fmt: skip
 
 
@@ -96,8 +96,12 @@ class InputSettings(Section):
     """Regular expressions for more user agents that are bots, matched anywhere."""
     keep_bots: bool = False
     """Count the page views of known bots, curl and HTTP libraries too."""
-    page_events: tuple[Name, ...] = ("page", "page_view", "pageview", "$pageview", "screen")
-    """The event types that are page views, in exports that have a type."""
+    page_events: tuple[Name, ...] = (
+        *("page", "page_view", "pageview", "page_viewed", "screen", "screen_view"),
+        *("$pageview", "$screen", "$mp_web_page_view", "mp_page_view"),
+        *("[Amplitude] Page Viewed", "[Amplitude] Screen Viewed", "1"),
+    )
+    """The event types that are page views, in exports that have a type. `1` is Umami's."""
     segments: Annotated[dict[Name, Name], BeforeValidator(_by_own_names)] = Field(
         default={}, max_length=MAX_SEGMENT_FIELDS
     )

@@ -3,8 +3,9 @@
 import numpy as np
 
 from navtropy.arrays import Ids, Ints, Keys, Mask
-from navtropy.formats.fields import FOLD, OWN, Field, Vocabulary
-from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, is_value
+from navtropy.formats.fields import FOLD, OWN, Field
+from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, erase, is_value, store
+from navtropy.formats.vocabulary import Vocabulary
 from navtropy.native.kernels import kernel
 from navtropy.native.texts import (
     BACKSLASH,
@@ -13,7 +14,6 @@ from navtropy.native.texts import (
     DOT,
     NEWLINE,
     QUOTE,
-    SPACE,
     Bytes,
     as_array,
     byte_set,
@@ -26,36 +26,58 @@ MAX_DEPTH = 64
 # A key is known by the FNV-1a hash of its dotted path, which is extended byte by byte.
 _ROOT, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _NOWHERE = np.uint64(1)
-_SLOTS = 4096
+"""The path of what no name can reach, such as an array's second item."""
+_SLOTS = 8192
+_NESTED_RECORD = -1
 _FOLD = as_array(FOLD)
 _BLANK = byte_set(b" \t\r")
 _NUMBER = byte_set(b"0123456789+-.eE")
 _STRING_END = byte_set(b'"\\\n')
-_OPEN, _CLOSE, _OPEN_ARRAY, _CLOSE_ARRAY, _BAR, _ZERO = b"{}[]|0"
+_OPEN, _CLOSE, _OPEN_ARRAY, _CLOSE_ARRAY, _ZERO, _K, _E, _Y = b"{}[]0key"
 _TRUE, _FALSE, _NULL = (int.from_bytes(word) for word in (b"true", b"false", b"null"))
-_OWN_FIELDS = 1 << Field.USER | 1 << Field.PAGE | 1 << Field.TIME
-_EVENT, _JSON, _USER = int(Kind.EVENT), int(Kind.JSON), int(Field.USER)
-_AGENT, _BROWSER = int(Field.AGENT), int(Field.BROWSER)
+_EVENT, _JSON, _ENVELOPE = int(Kind.EVENT), int(Kind.JSON), int(Kind.ENVELOPE)
+_USER, _AGENT, _BROWSER = int(Field.USER), int(Field.AGENT), int(Field.BROWSER)
+_MESSAGE, _ORIGINATOR = int(Field.MESSAGE), int(Field.ORIGINATOR)
+_OUTER_RANKS = 100
+"""Added to the ranks of a shipper's own keys, so that those of the record inside them win."""
+
+
+def _bits(*fields: Field) -> int:
+    return sum(1 << field for field in fields)
+
+
+_OWN_FIELDS = _bits(Field.USER, Field.PAGE, Field.TIME)
+# A record with one of each is already parsed. Logstash's `path` alone is the log file's.
+_WHERE = _bits(Field.PAGE, Field.REQUEST, Field.FULL_URL)
+_WHO_OR_HOW = _bits(
+    Field.METHOD, Field.STATUS, Field.USER, Field.CHOSEN_USER, Field.ADDRESS, Field.FORWARDED
+)
 
 
 class JsonLines:
-    def __init__(self, vocabulary: Vocabulary, *, prefixed: bool = False) -> None:
-        self._prefixed = prefixed
+    def __init__(self, vocabulary: Vocabulary) -> None:
         self._paths = np.zeros(_SLOTS, np.uint64)
         self._meanings = np.zeros((_SLOTS, 2), np.int32)
-        for name, meaning in vocabulary.meanings.items():
-            path = int(_ROOT)
-            for byte in name:
-                path = (path ^ byte) * int(_PRIME) % 2**64
+        nested = {name + b".": (_NESTED_RECORD, 0) for name in vocabulary.nested_records}
+        for name, meaning in [*vocabulary.meanings.items(), *nested.items()]:
+            path = _path(name)
             slot = path % _SLOTS
             while self._paths[slot]:
                 slot = (slot + 1) % _SLOTS
             self._paths[slot], self._meanings[slot] = path, meaning
 
-    def scan(self, spans: Spans, rows: Ints) -> None:
+    def scan(self, spans: Spans, rows: Ints, *, root: bytes = b"") -> None:
+        """`root` is put before every key."""
         stack = np.empty(MAX_DEPTH, np.uint64), np.empty(MAX_DEPTH, np.bool_)
-        ranks = np.empty(FIELDS, np.int32)
-        _scan(*spans.arrays(), rows, self._prefixed, self._paths, self._meanings, *stack, ranks)
+        ranks, start = np.empty(FIELDS, np.int32), np.uint64(_path(root))
+        _scan(*spans.arrays(), rows, start, self._paths, self._meanings, *stack, ranks)
+
+
+def _path(name: bytes) -> int:
+    path = int(_ROOT)
+    for byte in name:
+        path = (path ^ byte) * int(_PRIME) % 2**64
+    return path
 
 
 @kernel
@@ -64,32 +86,38 @@ def _extend(path: np.uint64, byte: int) -> np.uint64:
 
 
 @kernel
+def _slot(paths: Keys, path: np.uint64) -> int:
+    """Where a path is in the table, or an empty slot."""
+    slot = wide(path % np.uint64(_SLOTS))
+    while paths[np.uint64(slot)] and paths[np.uint64(slot)] != path:
+        slot = (slot + 1) % _SLOTS
+    return slot
+
+
+@kernel
 def _scan(
-    data: Bytes, starts: Ids, ends: Ids, bounds: Ids, kinds: Bytes, escapes: Bytes,
-    rows: Ints, prefixed: bool, paths: Keys, meanings: Ids,
+    data: Bytes, starts: Ids, ends: Ids, bounds: Ids, in_use: Mask, kinds: Bytes, escapes: Bytes,
+    rows: Ints, root: np.uint64, paths: Keys, meanings: Ids,
     parents: Keys, in_array: Mask, ranks: Ids,
 ) -> None:  # fmt: skip
     """Check each line's structure and note its known keys. Every loop stops at the newline."""
     for row in rows:
         at, end = wide(starts[row]), wide(ends[row])
-        if (data[at] == _OPEN) == prefixed:
+        if data[at] != _OPEN:
             continue
-        if prefixed:
-            # Docker Compose and syslog write `name | ` or `name: ` first.
-            at = seek(data, at, end, (_OPEN, QUOTE, BACKSLASH))
-            if data[at] != _OPEN or at < starts[row] + 2 or data[at - 1] != SPACE:
-                continue
-            if data[at - 2] != _BAR and data[at - 2] != COLON:
-                continue
-        depth, filled, own, escape = 0, 0, 0, 0
-        path, whole, keyed = _ROOT, False, False
+        depth, escape, path, whole, keyed = 0, 0, root, False, False
+        filled = own = exact = 0  # A bit for each field: found, under our key, in lower case.
+        key = at
+        record_depth = 0  # Of the object in which a shipper has put the record.
+        # GA4 and OpenTelemetry write `list.name` as `"list": [{"key": "name", "value": ...}]`.
+        pair_depth, pair_path, pair_first, pair_last = 0, _NOWHERE, 0, 0
         while True:
             while _BLANK[data[np.uint64(at)]]:
                 at += 1
             if keyed:
                 if data[np.uint64(at)] != QUOTE:
                     break
-                at += 1
+                key = at = at + 1
                 path = parents[depth - 1]
                 while True:
                     while not _STRING_END[data[np.uint64(at)]]:
@@ -133,8 +161,12 @@ def _scan(
                 if data[at] != (_CLOSE if keyed else _CLOSE_ARRAY):
                     if depth == MAX_DEPTH:
                         break
-                    parents[depth] = _extend(path, DOT) if depth else _ROOT
+                    parents[depth] = _extend(path, DOT) if depth else root
                     in_array[depth] = not keyed
+                    if keyed and depth and in_array[depth - 1] and not pair_depth:
+                        pair_depth, pair_path, pair_first, pair_last = depth + 1, _NOWHERE, 0, 0
+                    elif keyed and depth and paths[_slot(paths, parents[depth])]:
+                        parents[depth], record_depth = _ROOT, record_depth or depth + 1
                     path = _extend(parents[depth], _ZERO)
                     depth += 1
                     continue
@@ -145,17 +177,37 @@ def _scan(
                     word, at = word << 8 | data[at], at + 1
                 if word != _TRUE and word != _FALSE and word != _NULL:
                     break
+                if word == _TRUE and meanings[_slot(paths, path), 0] == _ORIGINATOR:
+                    last = at
 
-            slot = wide(path % np.uint64(_SLOTS))
-            while paths[slot] and paths[slot] != path:
-                slot = (slot + 1) % _SLOTS
-            if paths[slot]:
-                field, rank = wide(meanings[slot, 0]), meanings[slot, 1]
-                if rank == OWN:
+            if pair_depth and last > first:
+                if path == _extend(_extend(_extend(parents[pair_depth - 1], _K), _E), _Y):
+                    pair_path = parents[pair_depth - 2]
+                    for place in range(first, last):
+                        pair_path = _extend(pair_path, _FOLD[data[np.uint64(place)]])
+                elif not pair_last:
+                    pair_first, pair_last = first, last
+                if pair_last and pair_path != _NOWHERE:
+                    path, first, last = pair_path, pair_first, pair_last
+
+            slot = _slot(paths, path)
+            field, rank = wide(meanings[slot, 0]), wide(meanings[slot, 1])
+            if paths[slot] and field != _NESTED_RECORD:
+                if record_depth and rank:
+                    rank = max(rank, OWN + 1)
+                elif rank > OWN:
+                    rank += _OUTER_RANKS
+                elif rank == OWN:
                     own |= 1 << field
+                    while data[np.uint64(key)] == _FOLD[data[np.uint64(key)]] != QUOTE:
+                        key += 1
+                    if data[np.uint64(key)] == QUOTE:
+                        exact |= 1 << field
+                    elif exact >> field & 1:  # Beside `page`, `Page` is something else.
+                        last = first
                 best = ranks[field] if filled >> field & 1 else UNRANKED
                 if rank <= best and is_value(field, last - first, data[first]):
-                    bounds[0, field, row], bounds[1, field, row] = first, last
+                    store(bounds, in_use, field, row, first, last)
                     ranks[field] = rank
                     filled |= 1 << field
 
@@ -165,18 +217,27 @@ def _scan(
                 if not depth or data[at] != (_CLOSE_ARRAY if in_array[depth - 1] else _CLOSE):
                     break
                 at, depth = at + 1, depth - 1
+                pair_depth *= depth >= pair_depth
+                record_depth *= depth >= record_depth
             if not depth or data[np.uint64(at)] != COMMA:
                 whole = not depth and data[at] == NEWLINE
                 break
             at, keyed, path = at + 1, not in_array[depth - 1], _NOWHERE
 
-        is_event = own & _OWN_FIELDS == _OWN_FIELDS
-        if whole:
-            kinds[row], escapes[row] = _EVENT if is_event else _JSON, escape
-        if not whole or (is_event and (filled != own or ranks[_USER] != OWN)):
-            for field in range(FIELDS):
-                if filled >> field & 1 and (not whole or ranks[field] > OWN):
-                    if whole and field == _AGENT and not filled >> _BROWSER & 1:
-                        bounds[0, _BROWSER, row] = bounds[0, field, row]
-                        bounds[1, _BROWSER, row] = bounds[1, field, row]
-                    bounds[0, field, row] = bounds[1, field, row] = 0
+        if not whole:
+            erase(bounds, filled, row)
+            continue
+        kinds[row], escapes[row] = _JSON, escape
+        if own & _OWN_FIELDS == _OWN_FIELDS:
+            kinds[row], others = _EVENT, 0
+            for field in range(FIELDS if filled != own or ranks[_USER] != OWN else 0):
+                others |= (filled >> field & 1 and ranks[field] > OWN) << field
+            if others >> _AGENT & 1 and not (filled & ~others) >> _BROWSER & 1:
+                store(bounds, in_use, _BROWSER, row, bounds[0, _AGENT, row], bounds[1, _AGENT, row])
+                others &= ~(1 << _BROWSER)
+            erase(bounds, others, row)
+        elif filled >> _MESSAGE & 1 and not (
+            own >> _USER & 1 or (filled & _WHERE and filled & _WHO_OR_HOW)
+        ):
+            kinds[row] = _ENVELOPE
+            erase(bounds, filled & ~(1 << _MESSAGE), row)

@@ -5,9 +5,10 @@ import shlex
 from datetime import UTC, datetime
 
 from navtropy.errors import NavtropyError
-from navtropy.formats.fields import Field, Vocabulary
+from navtropy.formats.fields import Field
 from navtropy.formats.spans import Kind
 from navtropy.formats.templates import Shape, Step, Template
+from navtropy.formats.vocabulary import Vocabulary
 
 _COMMON = '$remote_user [$time_local] "$request" $status $body_bytes_sent'
 _COMBINED = ' "$http_referer" "$http_user_agent" "$http_x_forwarded_for"'
@@ -16,23 +17,35 @@ _BALANCER = (
     ' $response_time $status $target_status $request_length $bytes_sent "$request"'
 )
 _HAPROXY = (
-    "$syslog]: $remote_addr:$remote_port [$time_local] $frontend $backend $timers $status"
-    ' $bytes_sent $details "$request"'
+    "$remote_addr:$remote_port [$time_local] $frontend $backend $timers $status $bytes_sent"
+    ' $details "$request"'
 )
-# What a line must have, and what it may have next. The first that fits a line is used.
+_ENVOY_START = '[$time_iso8601] "$request" $status $flags'
+_ENVOY_END = (
+    ' $request_length $bytes_sent $total_milliseconds $upstream_time "$http_x_forwarded_for"'
+    ' "$http_user_agent" "$request_id" "$host" "$upstream"'
+)
+_ISTIO_PEERS = " $cluster $upstream_local $downstream_local $remote_addr:$remote_port"
+_PROXY_MANAGER = (
+    '$status - $request_method $scheme $host "$request_uri" [Client $remote_addr] $details'
+    ' "$http_user_agent" "$http_referer"'
+)
+# A kind, the fields that a line must have, and those that may follow. The first fit is used.
 _KNOWN = [
     (Kind.COMBINED, f"$remote_addr - {_COMMON}", _COMBINED),
     (Kind.VIRTUAL_HOST, f"$host $remote_addr - {_COMMON}", _COMBINED),
     (Kind.LOAD_BALANCER, f"$protocol {_BALANCER}", ' "$http_user_agent"'),
     (Kind.LOAD_BALANCER, _BALANCER, ' "$http_user_agent"'),
     (Kind.COMBINED, f"$remote_addr $remote_ident {_COMMON}", _COMBINED),
-    (Kind.COMBINED, f"$compose| $remote_addr - {_COMMON}", _COMBINED),
-    (Kind.COMBINED, f"$syslog: $remote_addr - {_COMMON}", _COMBINED),
     (Kind.HAPROXY, _HAPROXY, ""),
+    (Kind.ENVOY, _ENVOY_START + _ENVOY_END, ""),
+    (Kind.ENVOY, f'{_ENVOY_START} $details "$failure"{_ENVOY_END}', _ISTIO_PEERS),
+    (Kind.PROXY_MANAGER, f"[$time_local] $cache $upstream_status {_PROXY_MANAGER}", ""),
+    (Kind.PROXY_MANAGER, f"[$time_local] {_PROXY_MANAGER}", ""),
 ]
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
-_NUMBERS = {"status", "body_bytes_sent", "bytes_sent", "request_length"}
+_NUMBERS = {"status", "body_bytes_sent", "bytes_sent", "request_length", "total_milliseconds"}
 _WITH_QUERY = re.compile(r"\$\{?(request_uri|uri|document_uri)\}?(\$\{?is_args\}?|\?)?\$\{?args\}?")
 _DIRECTIVE = re.compile(r"%[<>]?!?[\d,]*(?:\{([^}]*)\})?[<>]?(\^\w\w|[a-zA-Z%])")
 _TIME_DIRECTIVES = re.compile(r"%\{[^}]*\}t(?:[ .:T]?%\{[^}]*\}t)*")
@@ -126,6 +139,8 @@ def _steps(text: str, vocabulary: Vocabulary, time_width: int = 0) -> list[Step]
             shape = Shape.LIST
         elif name in _NUMBERS:
             shape = Shape.NUMBER
+        elif name == "time_iso8601":
+            shape = Shape.ISO_TIME
         elif field == Field.TIME:
             width = time_width or (21 if name == "time_local" and fixed[0][:1] == b" " else 0)
         elif field in (Field.REQUEST, Field.AGENT, Field.COOKIES):

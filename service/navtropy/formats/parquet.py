@@ -8,7 +8,9 @@ from pathlib import Path
 import orjson
 
 from navtropy.errors import NavtropyError
-from navtropy.formats.fields import FOLD, Vocabulary
+from navtropy.formats.dialects import columns_as_read
+from navtropy.formats.fields import FOLD
+from navtropy.formats.vocabulary import Vocabulary
 
 _CONVERTER = [sys.executable, "-P", str(Path(__file__).with_name("parquet_rows.py"))]
 _BYTES = 2 << 20
@@ -16,9 +18,14 @@ _BYTES = 2 << 20
 
 def json_lines(path: Path, vocabulary: Vocabulary) -> Iterator[tuple[bytes, float]]:
     """Batches of rows, each with about the share of the file that has been read."""
-    wanted = {name.partition(b".")[0] for name in vocabulary.meanings} | set(vocabulary.meanings)
-    columns = orjson.loads(b"".join(data for data, _ in _convert(path, [])))
-    names = [name for name in columns if name.encode().translate(FOLD) in wanted]
+    structs = {name.partition(b".")[0] for name in vocabulary.meanings if b"." in name[:-2]}
+    structs |= vocabulary.nested_records
+    columns = orjson.loads(b"".join(data for data, _ in _convert(path, {})))
+    names = {
+        column: name or column
+        for column, name in zip(columns, columns_as_read(columns, vocabulary), strict=True)
+        if name or column.encode().translate(FOLD) in structs
+    }
     if not names:
         raise NavtropyError(
             f"{path} has none of the usual column names, but {columns[:12]}:"
@@ -27,12 +34,15 @@ def json_lines(path: Path, vocabulary: Vocabulary) -> Iterator[tuple[bytes, floa
     yield from _convert(path, names)
 
 
-def _convert(path: Path, names: list[str]) -> Iterator[tuple[bytes, float]]:
+def _convert(path: Path, names: dict[str, str]) -> Iterator[tuple[bytes, float]]:
     size, share = path.stat().st_size, 0.0
     with (
         path.open("rb", buffering=0) as file,
         subprocess.Popen(
-            [*_CONVERTER, *names], stdin=file, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            [*_CONVERTER, orjson.dumps(names)],
+            stdin=file,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         ) as converter,
     ):
         assert converter.stdout

@@ -1,5 +1,6 @@
 """A program that prints the named columns of the Parquet file on standard input, as JSON lines.
-With no names, it prints the file's column names as a JSON array.
+Its argument is a JSON object of each column's key. With no names, it prints
+the file's column names as a JSON array.
 
 It runs in a process of its own, because the Parquet library aborts on some damaged files.
 """
@@ -19,15 +20,17 @@ def _as_text(column: Array) -> Array:
     return column.cast(DataType.string()) if any(test(column.type) for test in tests) else column
 
 
-def main(names: list[str]) -> None:
+def main(names: dict[str, str]) -> None:
     batches = read_parquet(sys.stdin.buffer, batch_size=_ROWS)
     if not names:
         print(json.dumps(batches.schema.names))
         return
     for batch in batches:
         columns = [_as_text(batch.column(name)) for name in names]
-        write_ndjson(RecordBatch.from_arrays(columns, names=names), sys.stdout.buffer)
+        write_ndjson(
+            RecordBatch.from_arrays(columns, names=list(names.values())), sys.stdout.buffer
+        )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(json.loads(sys.argv[1]))

@@ -12,13 +12,15 @@ import numpy as np
 
 from navtropy.arrays import Ints, Mask
 from navtropy.config.input import InputSettings
-from navtropy.formats import values
-from navtropy.formats.fields import Field, Vocabulary
+from navtropy.formats import dialects, values
+from navtropy.formats.fields import Field
 from navtropy.formats.json_lines import JsonLines
 from navtropy.formats.log_formats import known_templates, pasted_template
 from navtropy.formats.spans import Kind, Scanner, Spans
 from navtropy.formats.tables import SNOWPLOW, Header, Table, find_header
 from navtropy.formats.timestamps import NO_TIME, mark_ambiguous, read_times
+from navtropy.formats.vocabulary import Vocabulary
+from navtropy.formats.wrappers import MAX_WRAPPERS, Prefixes, open_envelopes
 from navtropy.native.texts import Texts
 
 _NO_RECORD = re.compile(rb'#|[\s,;|"\x1a]*$|"?sep=.\W*$')
@@ -41,7 +43,7 @@ class ParsedLines:
         return self.spans[field]
 
     def has(self, field: Field) -> bool:
-        return bool(self.spans[field].ends.any())
+        return self.spans.has(field)
 
 
 class Syntaxes:
@@ -50,14 +52,18 @@ class Syntaxes:
     def __init__(self, settings: InputSettings) -> None:
         self.settings = settings
         self.vocabulary = Vocabulary(settings)
-        self.scanners: list[Scanner] = [JsonLines(self.vocabulary)]
+        self.json = JsonLines(self.vocabulary)
+        self.scanners: list[Scanner]
         if settings.log_format:
-            # With no known template behind it, a line that it misses cannot be half read.
-            self.scanners.insert(0, pasted_template(settings.log_format, self.vocabulary))
+            # The known formats are left out, as they might read part of a line that it misses.
+            pasted = pasted_template(settings.log_format, self.vocabulary)
+            self.scanners = [pasted, self.json]
+            if not pasted.starts_like_a_prefix:
+                self.scanners.insert(0, Prefixes())
         else:
-            self.scanners += known_templates(self.vocabulary)
-        # Last, because every other line would have to be searched for a brace.
-        self.scanners.append(JsonLines(self.vocabulary, prefixed=True))
+            combined, *others = known_templates(self.vocabulary)
+            self.scanners = [self.json, combined, Prefixes(), *others]
+        self.scanners.append(Prefixes(any_prefix=True))
 
 
 class Parser:
@@ -78,7 +84,7 @@ class Parser:
         return self._table.header if self._table else None
 
     def parse(self, data: bytes) -> ParsedLines:
-        spans = Spans(data)
+        spans, settings = Spans.of(data), self._syntaxes.settings
         count = len(spans.lines)
         records = ParsedLines(spans, np.empty(count, np.int64), np.ones(count, np.bool_))
         # What follows a new header is scanned again. Windows that start small keep that linear.
@@ -88,31 +94,66 @@ class Parser:
             self._scan(records, window)
             start = self._follow_headers(records, window)
             size = min(size * 4, _LARGEST_WINDOW) if start == window.stop else _FIRST_WINDOW
-            spans.forget(slice(start, window.stop))
-        if not (self._counts_from_zero or self._syntaxes.settings.time_format):
+            if start < window.stop:
+                spans.forget(slice(start, window.stop))
+        if spans.prefixes.any():  # A message about a line that was not read shows all of it.
+            unread = (spans.kinds == Kind.UNREAD.value) & ~spans.has_sure_prefix
+            np.copyto(spans.lines.starts, spans.outer_starts, where=unread)
+        if not (self._counts_from_zero or settings.time_format):
             self._counts_from_zero = mark_ambiguous(records.times, spans)
-        values.finish(spans, "page" in self._syntaxes.settings.fields)
+        values.unescape_fields(spans)
+        if spans.has(Field.PROPERTIES):
+            self._read_properties(spans)
+        values.split_requests(spans, page_is_chosen="page" in settings.fields)
+        dialects.resolve(spans)
         return records
 
     def _scan(self, records: ParsedLines, window: slice) -> None:
-        spans, rows = records.spans, np.arange(window.start, window.stop)
-        for scanner in [self._table, *self._syntaxes.scanners]:
-            if scanner and len(rows):
-                scanner.scan(spans, rows)
-                rows = np.flatnonzero(spans.kinds[window] == Kind.UNREAD.value) + window.start
-        times, dates = spans[Field.TIME][window], spans[Field.DATE][window]
+        spans, kinds = records.spans, records.spans.kinds[window]
+        rows = np.flatnonzero(spans.envelopes[window] <= MAX_WRAPPERS) + window.start
+        while len(rows):
+            for scanner in [self._table, *self._syntaxes.scanners]:
+                if scanner and len(rows):
+                    scanner.scan(spans, rows)
+                    rows = rows[spans.kinds.take(rows) == Kind.UNREAD.value]
+            if kinds.max() < Kind.PREFIXED:
+                break
+            rows = np.flatnonzero(kinds >= Kind.PREFIXED.value) + window.start
+            open_envelopes(spans, rows[spans.kinds[rows] == Kind.ENVELOPE.value])
+            spans.kinds[rows] = Kind.UNREAD
+            rows = rows[spans.envelopes[rows] <= MAX_WRAPPERS]
+        times = spans[Field.TIME][window]
+        dates = spans[Field.DATE][window] if spans.has(Field.DATE) else None
         records.times[window] = read_times(times, dates, self._syntaxes.settings)
 
     def _follow_headers(self, records: ParsedLines, window: slice) -> int:
         """Look among lines with no time for those that are no records. Return where to go on."""
-        rows = np.flatnonzero(records.times[window] == NO_TIME) + window.start
+        spans, untimed = records.spans, records.times[window] == NO_TIME
+        rows = np.flatnonzero(untimed & (spans.kinds[window] != Kind.JSON.value)) + window.start
         if not len(rows):
             return int(window.stop)
-        for row, line in zip(rows.tolist(), records.spans.lines[rows].tolist(), strict=True):
-            header = find_header(line, self._syntaxes.vocabulary)
+        outer = Texts(spans.lines.data, spans.outer_starts, spans.lines.ends)[rows].tolist()
+        for row, line, inner in zip(rows.tolist(), outer, spans.lines[rows].tolist(), strict=True):
+            header = self._header(line, inner, int(spans.prefixes[row]))
             is_record = header.format == SNOWPLOW if header else not _NO_RECORD.match(line)
             records.counted[row] = is_record
             if header and header != self.header:
                 self._table = Table(header, self._syntaxes.vocabulary)
                 return int(row if is_record else row + 1)
         return int(window.stop)
+
+    def _header(self, line: bytes, inner: bytes, prefixes: int) -> Header | None:
+        """`user | page | ts` only seems to have a prefix: the whole line names more columns."""
+        whole = find_header(line, self._syntaxes.vocabulary)
+        part = find_header(inner, self._syntaxes.vocabulary) if prefixes else None
+        if part and (not whole or part.known_columns > whole.known_columns):
+            return part._replace(prefixes=prefixes)
+        return whole
+
+    def _read_properties(self, spans: Spans) -> None:
+        """Some exports write an event's properties as JSON inside one cell or string."""
+        inner = Spans.inside(spans[Field.PROPERTIES])
+        self._syntaxes.json.scan(inner, np.flatnonzero(inner.lines.present), root=b"properties.")
+        values.unescape_fields(inner)
+        for field in inner.fields_in_use():
+            spans.put(field, inner[field], inner[field].present & ~spans[field].present)

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints
-from navtropy.formats.fields import OWN, Field, Meaning, Vocabulary
-from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, is_value
+from navtropy.arrays import Ids, Ints, Mask
+from navtropy.formats.dialects import PAGE_FIELDS, columns_as_read
+from navtropy.formats.fields import OWN, OWN_NAMES, Field, Meaning
+from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, erase, is_value, store
+from navtropy.formats.vocabulary import Vocabulary
 from navtropy.native.kernels import kernel
 from navtropy.native.texts import BACKSLASH, QUOTE, SPACE, Bytes, seek, wide
 
@@ -22,7 +24,7 @@ _DELIMITERS = {",": "CSV", "\t": "TSV", ";": "CSV", "|": "CSV"}
 _TIME_WORD = re.compile(rb"time|date|ts|_at|msec")
 _SNOWPLOW_COLUMNS = {
     3: "collector_tstamp", 5: "event", 12: "user_id", 13: "user_ipaddress", 15: "domain_userid",
-    29: "page_url", 77: "useragent", 124: "derived_tstamp",
+    6: "event_id", 29: "page_url", 31: "page_referrer", 77: "useragent", 124: "derived_tstamp",
 }  # fmt: skip
 _SNOWPLOW_ROW = re.compile(rb"[^\t]*\t\w*\t[^\t]*\t\d{4}-\d\d-\d\d ")
 
@@ -35,6 +37,12 @@ class Header(NamedTuple):
     """A space stands for any run of spaces and tabs."""
     columns: list[str]
     """Empty for a column that is not used."""
+    prefixes: int = 0
+    """How many prefixes the header had, as a container's log adds them. Its rows have as many."""
+
+    @property
+    def known_columns(self) -> int:
+        return sum(map(bool, self.columns))
 
 
 def split_names(line: bytes) -> Iterator[Header]:
@@ -57,16 +65,15 @@ def find_header(line: bytes, vocabulary: Vocabulary) -> Header | None:
     if line.startswith(b"{") or not (vocabulary.names_time or _TIME_WORD.search(line.lower())):
         return None
     for header in split_names(line):
-        meanings = [vocabulary.get(name) for name in header.columns]
-        fields = {meaning.field for meaning in meanings if meaning}
-        timed, paged = fields & {Field.TIME, Field.DATE}, fields & {Field.PAGE, Field.REQUEST}
-        if header.format == W3C or (timed and paged):
-            known = zip(header.columns, meanings, strict=True)
-            return header._replace(columns=[name if meaning else "" for name, meaning in known])
+        header = header._replace(columns=columns_as_read(header.columns, vocabulary))
+        fields = vocabulary.fields(header.columns)
+        if header.format == W3C or (fields & {Field.TIME, Field.DATE} and fields & PAGE_FIELDS):
+            return header
     return None
 
 
 def _in_own_event(meaning: Meaning) -> Meaning | None:
+    """Other names are ignored there, except that an agent still tells the browser."""
     if meaning.rank <= OWN:
         return meaning
     return meaning._replace(field=Field.BROWSER) if meaning.field == Field.AGENT else None
@@ -75,7 +82,14 @@ def _in_own_event(meaning: Meaning) -> Meaning | None:
 class Table:
     def __init__(self, header: Header, vocabulary: Vocabulary) -> None:
         self.header = header
-        meanings = [vocabulary.get(name) for name in header.columns]
+        # Beside `page`, a column `Page` is something else.
+        exact = {name.encode() for name in header.columns} & OWN_NAMES
+        meanings = [
+            None
+            if (raw := name.encode()) not in exact and raw.lower() in exact
+            else vocabulary.get(name)
+            for name in header.columns
+        ]
         own = all(Meaning(f, OWN) in meanings for f in (Field.USER, Field.PAGE, Field.TIME))
         self._kind = int(Kind.EVENT if own else Kind.TABLE)
         used = [(_in_own_event(m) if m and own else m) or (-1, 0) for m in meanings]
@@ -84,12 +98,14 @@ class Table:
     def scan(self, spans: Spans, rows: Ints) -> None:
         delimiter, raw = ord(self.header.delimiter), self.header.format == SNOWPLOW
         ranks = np.empty(FIELDS, np.int32)
+        if self.header.prefixes or spans.prefixes.any():
+            rows = rows[spans.prefixes[rows] == self.header.prefixes]
         _scan(*spans.arrays(), rows, self._meanings, delimiter, raw, self._kind, ranks)
 
 
 @kernel
 def _scan(
-    data: Bytes, starts: Ids, ends: Ids, bounds: Ids, kinds: Bytes, escapes: Bytes,
+    data: Bytes, starts: Ids, ends: Ids, bounds: Ids, in_use: Mask, kinds: Bytes, escapes: Bytes,
     rows: Ints, meanings: Ids, delimiter: int, raw: bool, kind: int, ranks: Ids,
 ) -> None:  # fmt: skip
     """Read rows that have a cell for each column. A `raw` row has no quoting, and may run on."""
@@ -133,7 +149,7 @@ def _scan(
                 for place in range(first, last):
                     word = word << 8 | data[place]
             if is_value(field, last - first, data[first]) and not (word and word in _NULLS):
-                bounds[0, field, row], bounds[1, field, row] = first, last
+                store(bounds, in_use, field, row, first, last)
                 ranks[field] = rank
                 filled |= 1 << field
 
@@ -143,6 +159,4 @@ def _scan(
         if whole and (raw or at >= end):
             kinds[row], escapes[row] = kind, escape
         else:
-            for field in range(FIELDS):
-                if filled >> field & 1:
-                    bounds[0, field, row] = bounds[1, field, row] = 0
+            erase(bounds, filled, row)

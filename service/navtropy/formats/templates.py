@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints
-from navtropy.formats.fields import Meaning
-from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, is_value
+from navtropy.arrays import Ids, Ints, Mask
+from navtropy.formats.fields import Field, Meaning
+from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, erase, is_value, store
 from navtropy.native.kernels import kernel
 from navtropy.native.texts import (
     BACKSLASH,
@@ -38,6 +38,8 @@ class Shape(IntEnum):
     """Like a list, but only where all of the text that follows is found."""
     WITH_PORT = 5
     """Like a word, less a final `:port`."""
+    ISO_TIME = 6
+    """Like a word, but it must begin with a year. Lines of other formats fail early there."""
 
 
 class Step(NamedTuple):
@@ -51,7 +53,7 @@ class Step(NamedTuple):
     """The value is at least this long, whatever bytes it holds."""
 
 
-_QUOTED, _NUMBER, _LIST, _PHRASE, _WITH_PORT = map(int, list(Shape)[1:])
+_QUOTED, _NUMBER, _LIST, _PHRASE, _WITH_PORT, _ISO_TIME = map(int, list(Shape)[1:])
 
 
 class Template:
@@ -59,6 +61,12 @@ class Template:
 
     def __init__(self, kind: Kind, steps: Sequence[Step], required: int) -> None:
         self._kind, self._required = int(kind), required
+        first, second = [*steps, steps[0]][:2]
+        self.starts_like_a_prefix = not first.before and (
+            not first.meaning
+            or (first.meaning.field == Field.TIME and first.stop == SPACE)
+            or second.before.lstrip().startswith(b"| ")
+        )
         self._text = as_array(b"".join(step.before for step in steps))
         offsets = np.cumsum([0, *(len(step.before) for step in steps), 0])
         self._steps = np.array(
@@ -76,7 +84,7 @@ class Template:
 
 @kernel
 def _scan(
-    data: Bytes, starts: Ids, ends: Ids, bounds: Ids, kinds: Bytes, escapes: Bytes,
+    data: Bytes, starts: Ids, ends: Ids, bounds: Ids, in_use: Mask, kinds: Bytes, escapes: Bytes,
     rows: Ints, text: Bytes, steps: Ids, required: int, kind: int, ranks: Ids,
 ) -> None:  # fmt: skip
     for row in rows:
@@ -103,6 +111,8 @@ def _scan(
                     at += 1
                 if at == first:
                     break
+            elif shape == _ISO_TIME and data[np.uint64(at + 4)] != DASH:
+                break
             else:
                 while True:
                     at = seek(data, at, end, (stop,))
@@ -124,7 +134,7 @@ def _scan(
             if field < 0 or rank >= (ranks[field] if filled >> field & 1 else UNRANKED):
                 continue
             if is_value(field, last - first, data[first]):
-                bounds[0, field, row], bounds[1, field, row] = first, last
+                store(bounds, in_use, field, row, first, last)
                 ranks[field] = rank
                 filled |= 1 << field
 
@@ -136,6 +146,4 @@ def _scan(
         if whole:
             kinds[row], escapes[row] = kind, escape
         else:
-            for field in range(FIELDS):
-                if filled >> field & 1:
-                    bounds[0, field, row] = bounds[1, field, row] = 0
+            erase(bounds, filled, row)

@@ -35,9 +35,9 @@ _SPREADSHEET_DAYS = 36_526 * SECOND, 51_136 * SECOND  # The years 2000 to 2039.
 _BARE_DATE = re.compile(rb"(199|20[0-4])\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4})?")
 
 
-def read_times(times: Texts, dates: Texts, settings: InputSettings) -> Ints:
+def read_times(times: Texts, dates: Texts | None, settings: InputSettings) -> Ints:
     """Event times, or `NO_TIME`. A time of day takes its date from `dates`."""
-    if dates.ends.any():
+    if dates:
         short = np.flatnonzero((times.byte(1) == COLON) | (times.byte(2) == COLON))
         times = times.replaced(short, dates[short].joined(times[short])).otherwise(dates)
     if (pattern := settings.time_format) and pattern != EPOCH_FORMAT:

@@ -2,13 +2,13 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from navtropy.sources.content import Content, Read
 from navtropy.sources.framing.json_objects import split_objects
 from navtropy.sources.framing.layout import Framing, Layout
 from navtropy.sources.framing.quoted_cells import join_rows
-from navtropy.sources.framing.split_lines import join_pieces
+from navtropy.sources.framing.split_lines import join_cri, join_docker
 from navtropy.sources.source import Chunk
 
 log = logging.getLogger(__name__)
@@ -17,6 +17,10 @@ MAX_LINE = 1 << 20
 CHUNK = 2 << 20
 FIRST_CHUNK = 64 << 10
 """Enough to show where in time a stream stands, before much of it is held in memory."""
+
+_JOINERS: dict[str, Callable[..., tuple[bytes, int]]] = {
+    Framing.TABLE: join_rows, Framing.CRI: join_cri, Framing.DOCKER: join_docker,
+}  # fmt: skip
 
 
 class LineCutter:
@@ -103,9 +107,8 @@ class RecordCutter:
         """Records on a line each, perhaps with the start of one more, and the bytes used up."""
         if self.layout.framing == Framing.JSON:
             return split_objects(data, self.layout, dropped, most=MAX_LINE, last=last)
-        if self.layout.framing not in (Framing.TABLE, Framing.CONTAINER):
+        if not (join := _JOINERS.get(self.layout.framing)):
             return data, len(data)
-        join = join_rows if self.layout.framing == Framing.TABLE else join_pieces
         if last and data and not data.endswith(b"\n"):
             data += b"\n"
         end = data.rfind(b"\n") + 1

@@ -13,7 +13,8 @@ _LINES_ABOVE_A_HEADER = 20
 _FIRST_LINE_END = re.compile(rb"\n|\r(?=[^\r\n\0])")
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf|[\s\0]|(?:#|//|```)[^\n]*\n)*+")
 _ARRAY = re.compile(rb'\[\s*(?:[\[\]{"]|(?:[-\d.]+|null|true|false)\s*,)')
-_CONTAINER = re.compile(rb'\d{4}-\S+ std(?:out|err) [FP]\b|\{"log": ?".*", ?"stream": ?"std')
+_CRI = re.compile(rb"\d{4}-\S+ std(?:out|err) [FP]\b")
+_DOCKER = re.compile(rb'\{"log": ?".*", ?"stream": ?"std')
 _HEADER = re.compile(rb"(?!.*\d:\d\d)(?:[^,;|\t]*+[,;|\t]){2}")
 _LIST = re.compile(
     r'(?i)"(events|clicks|page_?views|data|results|records|rows|items|entries|logs|batch|hits'
@@ -29,8 +30,9 @@ class Framing(StrEnum):
     LINES = "lines"
     TABLE = "table"
     """Lines, but a quoted cell may hold line breaks."""
-    CONTAINER = "container"
-    """Lines that a container runtime may have split into pieces."""
+    CRI = "cri"
+    DOCKER = "docker"
+    """Both are lines that a container runtime may have split into pieces."""
     JSON = "json"
     """JSON objects in an array, indented, or run together."""
 
@@ -63,8 +65,10 @@ class Layout:
             head = head.replace(b"\r", b"\n")
         text = _PREAMBLE.sub(b"", head, count=1)
         if not self.lines_seen:
-            if _CONTAINER.match(text):
-                self.framing = Framing.CONTAINER
+            if _CRI.match(text):
+                self.framing = Framing.CRI
+            elif _DOCKER.match(text):
+                self.framing = Framing.DOCKER
             elif _ARRAY.match(text):
                 self.framing = Framing.JSON
             elif text.startswith(b"{"):

@@ -1,6 +1,7 @@
 """Long lines that Docker or a Kubernetes runtime has written in pieces."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 MAX_BETWEEN = 32
@@ -21,10 +22,24 @@ class _Piece(NamedTuple):
     after: bytes
 
 
-def join_pieces(lines: bytes, *, last: bool) -> tuple[bytes, int]:
+def join_cri(lines: bytes, *, last: bool) -> tuple[bytes, int]:
     """The lines up to the first that lacks a piece, and how many bytes they were."""
-    if not _may_have_pieces(lines):
+    if b"stdout P" not in lines and b"stderr P" not in lines:
         return lines, len(lines)
+    return _join(lines, _cri_piece, last)
+
+
+def join_docker(lines: bytes, *, last: bool) -> tuple[bytes, int]:
+    """The same for Docker, where only a line's last piece ends in an escaped newline."""
+    ended = lines.count(b'\\n","stream"') or lines.count(b'\\n", "stream"')
+    if ended == lines.count(b'"stream"') and b'\\\\n",' not in lines:
+        return lines, len(lines)
+    return _join(lines, _docker_piece, last)
+
+
+def _join(
+    lines: bytes, as_piece: Callable[[bytes], _Piece | None], last: bool
+) -> tuple[bytes, int]:
     joined: list[bytes] = []
     texts: dict[bytes, list[bytes]] = {}
     latest: dict[bytes, tuple[int, _Piece]] = {}
@@ -36,7 +51,8 @@ def join_pieces(lines: bytes, *, last: bool) -> tuple[bytes, int]:
 
     for number, line in enumerate(lines.split(b"\n")[:-1]):
         read += len(line) + 1
-        if piece := _piece(line):
+        piece = as_piece(line)
+        if piece and (piece.output in latest or not piece.is_last):
             texts.setdefault(piece.output, []).append(piece.text)
             latest[piece.output] = number, piece
         else:
@@ -53,15 +69,11 @@ def join_pieces(lines: bytes, *, last: bool) -> tuple[bytes, int]:
     return b"".join(joined), read
 
 
-def _may_have_pieces(lines: bytes) -> bool:
-    if lines.startswith(b"{"):
-        return lines.count(b'\\n"') != lines.count(b"\n") or b'\\\\n"' in lines
-    return b"stdout P" in lines or b"stderr P" in lines or not lines[:1].isdigit()
+def _docker_piece(line: bytes) -> _Piece | None:
+    found = _DOCKER.match(line)
+    return found and _Piece(found[5], bool(found[3]), found[1], found[2], found[4])
 
 
-def _piece(line: bytes) -> _Piece | None:
-    if found := _DOCKER.match(line):
-        return _Piece(found[5], bool(found[3]), found[1], found[2], found[4])
-    if found := _CRI.match(line):
-        return _Piece(found[2], found[3] == b"F", found[1] + b"F ", found[4], b"")
-    return None
+def _cri_piece(line: bytes) -> _Piece | None:
+    found = _CRI.match(line)
+    return found and _Piece(found[2], found[3] == b"F", found[1] + b"F ", found[4], b"")
