@@ -1,4 +1,5 @@
-"""`serve` on a real broker, with checkpoints on, beside Quix Streams and a bare poll loop.
+"""`serve` on a real broker, with checkpoints on, beside a bare confluent-kafka edge counter, and
+beside itself on a file. Each record has one event, and batches are compressed with lz4.
 
 Rates are events per CPU-second of the consuming process. `running` is the rate while working
 through the backlog: the cost of starting, measured on a topic of a few records, is taken off.
@@ -17,12 +18,10 @@ from pathlib import Path
 import numpy as np
 import orjson
 
-from navtropy.config.kafka import KafkaSettings
 from navtropy.simulation.clicks import Clicks
 from navtropy.simulation.render import Renderer
 from navtropy.simulation.scenario import Scenario
 from navtropy.simulation.traffic import traffic
-from navtropy.sources.kafka.producer import produce
 from tests.support.kafka import Broker
 from tests.support.processes import wait_for
 from tests.support.serving import Served
@@ -85,25 +84,39 @@ def compare(name, ratios):
     print(f"{name:>28} {ratios[0]:>12.2f} {ratios[1]:>20.2f}")
 
 
+def fill(broker, records, batch):
+    """A new topic with these keys and values, in batches of so many records."""
+    from confluent_kafka import Producer
+
+    topic = broker.topic(PARTITIONS)
+    options = {"compression.type": "lz4", "batch.num.messages": batch, "linger.ms": 2000}
+    producer = Producer({"bootstrap.servers": broker.address, "log_level": 3} | options)
+    producer.list_topics(topic)
+    for key, value in records:
+        while True:
+            try:
+                producer.produce(topic, value, key)
+                break
+            except BufferError:
+                producer.poll(0.01)
+    assert not producer.flush()
+    return topic
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, default=5_000_000, help="of one event each")
-    parser.add_argument("--batched", type=int, default=5_000_000, help="events, 100 a record")
-    parser.add_argument("--quix-python", default=sys.executable, help="one with quixstreams")
+    parser.add_argument("--events", type=int, default=5_000_000)
+    parser.add_argument("--quix-python", help="one with quixstreams, to measure that too")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, Broker(Path(name)) as broker:
         folders = (Path(name, f"run{n}") for n in count())
-
-        def filled(shape, events):
-            topic = broker.topic(PARTITIONS)
-            produce(broker.url(topic), KafkaSettings(), shape(*shop_clicks(events)))
-            return topic
 
         def ours(topic, events):
             return serve_cpu(next(folders), broker.url(topic), events)
 
         def bare(topic, events):
-            return peer_cpu(sys.executable, PEERS / "bare_poll.py", broker.address, topic, events)
+            script = PEERS / "confluent_edges.py"
+            return peer_cpu(sys.executable, script, broker.address, topic, events)
 
         def quix(topic, events):
             script = PEERS / "quix_edges.py"
@@ -117,20 +130,24 @@ def main():
             path.write_bytes(renderer.json(clicks))
             return serve_cpu(next(folders), path, events)
 
-        few, many = filled(one_a_record, FEW), filled(one_a_record, options.records)
+        few = fill(broker, one_a_record(*shop_clicks(FEW)), 200)
         ours(few, FEW)  # Compiles, if nothing has yet.
-        starting = ours(few, FEW)
-        single = report(
-            "navtropy, 1 a record", options.records, ours(many, options.records), starting
-        )
-        for peer, measure in ("kafka-python's poll loop", bare), ("Quix Streams", quix):
-            rate = report(peer, options.records, measure(many, options.records), measure(few, FEW))
-            compare("navtropy over it", single / rate)
-        events = options.batched
-        cpu = ours(filled(hundred_a_record, events), events)
-        batched = report("navtropy, 100 a record", events, cpu, starting)
-        file = report("navtropy, from a file", events, from_file(events), from_file(FEW))
-        compare("100 a record over it", batched / file)
+        peers = {"confluent-kafka loop": bare}
+        if options.quix_python:
+            peers["Quix Streams"] = quix
+        starting = {measure: measure(few, FEW) for measure in (ours, *peers.values())}
+        starting[from_file] = from_file(FEW)
+        # A broker takes small batches so slowly that they get fewer events.
+        for batch, fewer in (200, 1), (10, 5), (1, 10):
+            events = options.events // fewer
+            print(f"\n{events:,} events in batches of {batch}")
+            topic = fill(broker, one_a_record(*shop_clicks(events)), batch)
+            rates = report("navtropy", events, ours(topic, events), starting[ours])
+            file = report("navtropy, from a file", events, from_file(events), starting[from_file])
+            compare("Kafka over it", rates / file)
+            for peer, measure in peers.items():
+                theirs = report(peer, events, measure(topic, events), starting[measure])
+                compare("navtropy over it", rates / theirs)
 
 
 if __name__ == "__main__":

@@ -33,6 +33,19 @@ def test_every_codec(broker, reader):
     assert reader(broker.url(topic)).read(4) == [codec * 100 for codec in codecs]
 
 
+def test_a_start_inside_a_batch_and_schema_registry_framing(broker, reader, caplog):
+    topic, schema = broker.topic(), "\0\0\0\0\x07"
+    send(broker, topic, ["A", "B", schema + '{"a":1}', schema + "\x02Avro"], compression_type="lz4")
+    reading = reader(broker.url(topic))
+    reading.read(3)
+    positions = reading.stop()
+    positions[reading.url][topic]["offsets"]["0"] = 1
+    reading = reader(reading.url, positions)
+    assert reading.read(2) == ["B", '{"a":1}']
+    assert reading.dropped == {"binary_record": 1}
+    assert "Avro" in caplog.text
+
+
 def test_only_committed_records_are_read_and_markers_hold_nothing_back(broker, reader):
     topic = broker.topic()
     with broker.producer(transactional_id=topic) as producer:

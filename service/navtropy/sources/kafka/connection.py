@@ -7,11 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
+from kafka import KafkaConsumer
+
 from navtropy.config.kafka import KafkaSettings
 from navtropy.errors import NavtropyError
 from navtropy.sources.kafka.failures import ConnectionFailures
 from navtropy.sources.kafka.failures import explain as explain
-from navtropy.sources.kafka.internals import network_client
+from navtropy.sources.kafka.internals import network_client, poll_lines
 
 BOOTSTRAP_TIMEOUT_MS = 5_000
 
@@ -84,6 +86,12 @@ class Cluster:
             for made in networks:  # A client that fails to connect leaves its thread running.
                 made.close()
             raise
+
+    def line_consumer(self, **options: Any) -> Any:
+        """A consumer whose `poll` gives each partition's `Lines`, a few megabytes each at most."""
+        consumer = self.connect(KafkaConsumer, **READING | {"max_poll_records": 8} | options)
+        poll_lines(consumer)
+        return consumer
 
     def explain(self, error: BaseException) -> str:
         """One line on a failure of one of this cluster's clients."""

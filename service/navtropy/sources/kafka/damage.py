@@ -3,10 +3,10 @@
 import time
 from bisect import bisect_left
 
-from kafka import KafkaConsumer, TopicPartition
+from kafka import TopicPartition
 from kafka.errors import CorruptRecordError, KafkaTimeoutError
 
-from navtropy.sources.kafka.connection import READING, Cluster
+from navtropy.sources.kafka.connection import Cluster
 
 _PATIENCE = 10.0
 
@@ -14,12 +14,11 @@ _PATIENCE = 10.0
 def first_readable(cluster: Cluster, partition: TopicPartition, offsets: range) -> int:
     """The first of these offsets that can be read, or their end.
 
-    The library does not tell where a damaged batch ends, so this searches for it.
+    A damaged batch's header cannot be trusted to tell where it ends, so this searches for that.
     """
 
     def readable(offset: int) -> bool:
-        # A consumer that has met a damaged batch is of no further use.
-        consumer = cluster.connect(KafkaConsumer, **READING | {"max_partition_fetch_bytes": 1})
+        consumer = cluster.line_consumer(max_partition_fetch_bytes=1)
         try:
             consumer.assign([partition])
             consumer.seek(partition, offset)

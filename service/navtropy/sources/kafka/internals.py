@@ -8,9 +8,11 @@ import contextlib
 import random
 import ssl
 import time
+from collections.abc import Iterator
 from typing import Any
 
 from kafka import errors
+from kafka.consumer.fetcher import Fetcher
 from kafka.future import Future
 from kafka.net.compat import KafkaNetClient
 from kafka.net.inet import create_connection
@@ -19,6 +21,7 @@ from kafka.net.selector import NetworkSelector
 from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 from kafka.protocol.sasl import SaslAuthenticateRequest
 
+from navtropy.sources.kafka.batches import Lines, decode
 from navtropy.sources.kafka.failures import ConnectionFailures
 
 _READ_BYTES = 128 << 10
@@ -33,6 +36,14 @@ def network_client(failures: ConnectionFailures, **config: Any) -> Any:
     return KafkaNetClient(selector, _ConnectionManager(selector, failures, **config))
 
 
+def poll_lines(consumer: Any) -> None:
+    """From now on this consumer's `poll` gives `Lines` in place of records.
+
+    Only the unpacking is ours. Leaders, fetch sessions and positions remain the library's.
+    """
+    consumer._fetcher.PartitionRecords = _PartitionLines
+
+
 def leave_open_at_exit(producer: Any) -> None:
     """The library closes producers as Python exits, with a traceback if Kafka is away."""
     producer._unregister_cleanup()
@@ -44,6 +55,23 @@ def abandon(producer: Any) -> None:
     producer._sender.force_close()
     with contextlib.suppress(errors.KafkaError):
         producer.close(timeout=1)
+
+
+class _PartitionLines(Fetcher.PartitionRecords):  # type: ignore[misc]
+    """What one fetch brought for one partition."""
+
+    def _maybe_skip_record(self, lines: Lines) -> bool:
+        return False  # `decode` has left out what lies before the fetch's offset.
+
+    def _unpack_records(self, partition: Any, records: Any, *_: Any) -> Iterator[Lines]:
+        aborted = [(each.first_offset, each.producer_id) for each in self.aborted_transactions]
+        self.bytes_read = records.size_in_bytes()
+        try:
+            for lines in decode(bytes(records._buffer), self.fetch_offset, aborted):
+                self.next_fetch_offset, self.leader_epoch = lines.next_offset, lines.leader_epoch
+                yield lines
+        finally:
+            self.drain()  # After an error too, or the next `poll` would spin for ever.
 
 
 class _Transport(KafkaTCPTransport):  # type: ignore[misc]

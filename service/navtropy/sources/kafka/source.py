@@ -7,15 +7,15 @@ from collections.abc import Set
 from dataclasses import dataclass
 from typing import Any
 
-from kafka import KafkaConsumer, TopicPartition
+from kafka import TopicPartition
 from kafka.errors import CorruptRecordError, KafkaError, OffsetOutOfRangeError
 
 from navtropy.config.kafka import KafkaSettings
+from navtropy.sources.kafka.batches import Lines
 from navtropy.sources.kafka.commits import OffsetCommitter
-from navtropy.sources.kafka.connection import READING, Address, Cluster
+from navtropy.sources.kafka.connection import Address, Cluster
 from navtropy.sources.kafka.damage import first_readable
 from navtropy.sources.kafka.metadata import Metadata, MetadataPoller
-from navtropy.sources.kafka.records import chunk_of, no_garbage_search
 from navtropy.sources.source import Chunk, Position, Progress
 
 log = logging.getLogger(__name__)
@@ -61,6 +61,7 @@ class KafkaSource:
         self._closed_at = 0.0
         self._failure: Exception | None = None
         self._chunks: list[Chunk] = []
+        self._warned_of_binary = False
 
     def poll(self, paused: Set[str]) -> list[Chunk]:
         metadata = self._poller.latest
@@ -74,8 +75,7 @@ class KafkaSource:
             ):
                 self._update(metadata)
             if self._consumer:
-                with no_garbage_search():
-                    self._fetch(paused)
+                self._fetch(paused)
         except KafkaError as error:
             if type(error) is not type(self._failure):
                 cause = self._cluster.explain(error)
@@ -139,7 +139,7 @@ class KafkaSource:
         for partition, available in metadata.offsets.items():
             self._states[partition].end = available.stop
         if not self._consumer and metadata.offsets:
-            self._consumer = self._cluster.connect(KafkaConsumer, **READING)
+            self._consumer = self._cluster.line_consumer()
             self._consumer.assign(list(metadata.offsets))
             for partition in metadata.offsets:
                 self._consumer.seek(partition, self._states[partition].offset)
@@ -191,12 +191,9 @@ class KafkaSource:
             p for p, state in states.items() if state.offset < state.end and p not in to_pause
         ]
         fetched = consumer.poll(timeout_ms=100 if behind else 1)
-        for partition, records in fetched.items():
-            self._chunks.append(chunk_of(states[partition].stream, records))
-            states[partition].offset = records[-1].offset + 1
-        for partition in behind:
-            if partition not in fetched:  # Transaction markers take up offsets too.
-                states[partition].offset = consumer.position(partition, timeout_ms=0)
+        for partition, pieces in fetched.items():
+            for lines in pieces:
+                self._add(states[partition], lines)
         for partition, state in states.items():
             # A fetch tells of new records sooner than the metadata does. Those of an open
             # transaction cannot be read yet, so the next metadata may lower `end` again.
@@ -204,6 +201,18 @@ class KafkaSource:
                 state.highwater, state.end = highwater, max(state.end, highwater)
         if fetched or all(state.offset == state.end for state in states.values()):
             self._failure = None
+
+    def _add(self, state: _PartitionState, lines: Lines) -> None:
+        if "binary_record" in lines.dropped and not self._warned_of_binary:
+            log.warning(
+                "%s has Avro, Protobuf or other binary records, which are counted as "
+                "binary_record: navtropy reads JSON and log lines",
+                state.stream,
+            )
+            self._warned_of_binary = True
+        if chunk := Chunk(state.stream, lines.data, lines.dropped):
+            self._chunks.append(chunk)
+        state.offset = lines.next_offset
 
 
 def _offsets(position: Position) -> dict[TopicPartition, int]:
