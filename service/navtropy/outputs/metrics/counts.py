@@ -46,7 +46,8 @@ def _sites(totals: Totals) -> Iterator[Metric]:
         "length",
     )
     for name, site in totals.sites.items():
-        clicks, sessions, transitions, cost, _ = totals.by_site[site].item()
+        row = totals.by_site[["clicks", "sessions", "transitions", "cost"]][site]
+        clicks, sessions, transitions, cost = row.item()
         clicked.add_metric([name], clicks)
         started.add_metric([name], sessions)
         if (bits := entropy(cost, transitions, clicks)) is not None:
