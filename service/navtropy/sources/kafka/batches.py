@@ -15,6 +15,7 @@ from kafka import codec
 from kafka.errors import CorruptRecordError
 from kafka.record import MemoryRecords
 from kafka.record.default_records import DefaultRecordBatchBuilder
+from zstandard import ZstdDecompressor
 
 from navtropy.sources.kafka.records import BrokenBatchError, values_as_lines
 from navtropy.sources.lines import CHUNK
@@ -24,12 +25,6 @@ _HEADER = struct.Struct(">qiibIhi16xq6xi")
 _PREFIX = struct.Struct(">qi4xb")  # Base offset, length and magic, which every format has.
 _LENGTH_END, _CRC_END = 12, 21
 _CODEC, _TRANSACTIONAL, _CONTROL = 0x07, 0x10, 0x20
-_DECOMPRESS: dict[int, Callable[[bytes], bytes]] = {
-    1: igzip.decompress,
-    2: codec.snappy_decode,
-    3: codec.lz4_decode,
-    4: codec.zstd_decode,
-}
 
 Batch = tuple[int, int, int, int, bytes]
 """Base offset, next offset, leader epoch, number of records, and those records uncompressed."""
@@ -87,7 +82,7 @@ class _AbortedTransactions:
 
 def _batches(fetched: bytes, aborted: _AbortedTransactions) -> Iterator[Batch]:
     """Every whole batch. A fetch may end inside one, which the next fetch then begins with."""
-    start, size = 0, len(fetched)
+    start, size, decompress = 0, len(fetched), _decompressors()
     while start + _PREFIX.size <= size:
         base, length, magic = _PREFIX.unpack_from(fetched, start)
         end = start + _LENGTH_END + length
@@ -110,11 +105,22 @@ def _batches(fetched: bytes, aborted: _AbortedTransactions) -> Iterator[Batch]:
             ):
                 records, count = b"", 0
             elif attributes & _CODEC and records:
-                records = _DECOMPRESS[attributes & _CODEC](records)
+                records = decompress[attributes & _CODEC](records)
         except Exception as error:  # Each codec has exceptions of its own.
             raise CorruptRecordError(f"the batch at offset {base} is damaged: {error}") from error
         yield base, next_offset, epoch, count, records
         start = end
+
+
+def _decompressors() -> dict[int, Callable[[bytes], bytes]]:
+    """By the codec's number. Making zstd's context takes longer than a small batch does."""
+    zstd = ZstdDecompressor()
+    return {
+        1: igzip.decompress,
+        2: codec.snappy_decode,
+        3: codec.lz4_decode,
+        4: lambda data: zstd.decompressobj(read_across_frames=True).decompress(data),
+    }
 
 
 def _from_old_format(message: bytes) -> Batch:
