@@ -110,6 +110,8 @@ def test_a_gzip_file_that_expands_hugely(file, filler, dropped):
         (b"user,page,ts\nu1,/a,01/02/2024 10:00\n", "'01/02/2024 10:00'.*input.time_format"),
         (b"user,page,ts\nu1,/a,45244.92593\n", "spreadsheet"),
         (b"wer,wo,wann\nu1,/a,1\n", "'wer', 'wo', 'wann'.*input.fields"),
+        (b"user,wo,ts\nu1,/a,1\n", "hold the page: name it in input.fields.page$"),
+        (EVENT.replace(b"}", b",}"), "not valid JSON"),
         (b"u1,/a,1700000000\n", "header row"),
         (b"user,page,ts\n1.23E+15,/a,1700000000\n", "format the column as text"),
         (EVENT.replace(b"user", b"who"), "'who'.*input.fields.user"),

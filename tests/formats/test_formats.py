@@ -110,6 +110,7 @@ def test_the_saved_context_holds_only_known_column_names():
         'sep=;\n"user";"page";"ts"\n"u1";"/a";"2023-11-14 22:13:20"\n;;\n',
         "User ID | URL | Timestamp\nu1 | /a | 2023/11/14 22:13:20 UTC",
         ",user,page,ts,,\n0,u1,/a,1700000000000,,\n,,,,,\n,user,page,ts,,",
+        "Visitor,Path,Event Type,Created At\nu1,/a,1.0,14 Nov 2023 22:13:20",
         "visitor,path,date,time\nu1,/a,2023-11-14,22:13:20",
         'user,title,page,ts,status\nu1,"a ""b"", c",/a,1700000000,active',
         "# exported today\n# user,page,ts\nu1,/a,1700000000",

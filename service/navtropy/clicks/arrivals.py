@@ -23,7 +23,7 @@ _HOST_PATTERNS = {arrival: re.compile(text.encode()) for arrival, text in _HOSTS
 _PAID = re.compile(rb"cp[acmv]|ppc|paid|display|banner|retargeting")
 _MAILED = re.compile(rb"e.?mail|newsletter")
 # Where a URL has several, the last one here decides. Facebook adds `fbclid` to unpaid links too.
-_TAGS = {
+TAGS = {
     "fbclid": Arrival.SOCIAL,
     **dict.fromkeys(("utm_source", "utm_campaign", "mtm_campaign"), Arrival.CAMPAIGN),
     "mc_cid": Arrival.EMAIL,
@@ -55,7 +55,7 @@ class ArrivalFinder:
             arrivals[rows] = self._by_host(urls.after(urls.until(b"/"), 2).until(b"/:?#"))
         if len(rows := np.flatnonzero(queries.present)):
             queries = queries[rows]
-            for name, arrival in _TAGS.items():
+            for name, arrival in TAGS.items():
                 arrivals[rows[queries.parameter(name, b"&").present]] = arrival
             media = queries.parameter("utm_medium", b"&")
             said = np.flatnonzero(media.present & (arrivals[rows] != Arrival.ADVERT))

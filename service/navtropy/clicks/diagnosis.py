@@ -87,6 +87,11 @@ def _ambiguous(time: str) -> str:
 def _malformed(first_lines: list[bytes], line: bytes, settings: InputSettings) -> str:
     if settings.log_format:
         return f"does not fit input.log_format; its lines look like {outline(line)}"
+    if line.startswith(b"{"):
+        try:
+            orjson.loads(line)
+        except orjson.JSONDecodeError as error:
+            return f"is not valid JSON ({error.msg}), as in {outline(line)}"
     vocabulary = Vocabulary(settings)
     headers = [
         header.columns

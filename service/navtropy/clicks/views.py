@@ -18,12 +18,18 @@ BODILESS = len(METHODS)
 """In place of a method that shows nothing of a visit."""
 NO_STATUS = 1
 
+_DECIMAL = re.compile(rb"(?i)\d+(\.\d+)?(e\+?\d+)?")
 _PREFETCH = re.compile(rb"(?i)prefetch|prerender|preview|^1$")
 
 
 def are_requests(records: parser.ParsedLines) -> Mask:
     """Which come from an access log, where most are not page views. The rest are events."""
     return records[Field.METHOD].present | records[Field.STATUS].present
+
+
+def _whole(text: bytes) -> bytes:
+    """A data frame may write 200 as `200.0` or `2e+02`."""
+    return b"%g" % float(text) if _DECIMAL.fullmatch(text) else text
 
 
 def _method(text: bytes) -> int:
@@ -34,7 +40,7 @@ def _method(text: bytes) -> int:
 
 
 def _status(text: bytes) -> int:
-    number = text.removesuffix(b".0") or b"200"
+    number = _whole(text) or b"200"
     return int(number) if re.fullmatch(rb"[2-5]\d\d", number) else NO_STATUS
 
 
@@ -46,7 +52,7 @@ class ViewFilter:
         self._methods, self._statuses = Verdicts(_method), Verdicts(_status, np.uint16)
         self._by_purpose = Verdicts(lambda text: Drop.PREFETCH * bool(_PREFETCH.search(text)))
         self._by_event = Verdicts(
-            lambda text: Drop.OTHER_EVENT * (text.strip().translate(FOLD) not in events)
+            lambda text: Drop.OTHER_EVENT * (_whole(text).strip().translate(FOLD) not in events)
         )
         self._agents = Verdicts(self._judge_agent, np.uint32)
 

@@ -106,8 +106,8 @@ def _scan(
         if data[at] != _OPEN:
             continue
         depth, escape, path, whole, keyed = 0, 0, root, False, False
-        filled = own = exact = 0  # A bit for each field: found, under our key, in lower case.
-        key = at
+        filled = own = exact = 0  # A bit for each field: found, under our key, spelled exactly so.
+        respelled = 0  # Not 0 if folding has changed the latest key.
         record_depth = 0  # Of the object in which a shipper has put the record.
         # GA4 and OpenTelemetry write `list.name` as `"list": [{"key": "name", "value": ...}]`.
         pair_depth, pair_path, pair_first, pair_last = 0, _NOWHERE, 0, 0
@@ -117,12 +117,12 @@ def _scan(
             if keyed:
                 if data[np.uint64(at)] != QUOTE:
                     break
-                key = at = at + 1
-                path = parents[depth - 1]
+                at, path, respelled = at + 1, parents[depth - 1], 0
                 while True:
                     while not _STRING_END[data[np.uint64(at)]]:
-                        path = _extend(path, _FOLD[data[np.uint64(at)]])
-                        at += 1
+                        folded = _FOLD[data[np.uint64(at)]]
+                        respelled |= folded ^ data[np.uint64(at)]
+                        path, at = _extend(path, folded), at + 1
                     if data[np.uint64(at)] != BACKSLASH or at + 1 >= end:
                         break
                     at, path = at + 2, _NOWHERE
@@ -191,17 +191,15 @@ def _scan(
                     path, first, last = pair_path, pair_first, pair_last
 
             slot = _slot(paths, path)
-            field, rank = wide(meanings[slot, 0]), wide(meanings[slot, 1])
-            if paths[slot] and field != _NESTED_RECORD:
+            if paths[np.uint64(slot)] and meanings[np.uint64(slot), 0] != _NESTED_RECORD:
+                field, rank = wide(meanings[np.uint64(slot), 0]), wide(meanings[np.uint64(slot), 1])
                 if record_depth and rank:
                     rank = max(rank, OWN + 1)
                 elif rank > OWN:
                     rank += _OUTER_RANKS
                 elif rank == OWN:
                     own |= 1 << field
-                    while data[np.uint64(key)] == _FOLD[data[np.uint64(key)]] != QUOTE:
-                        key += 1
-                    if data[np.uint64(key)] == QUOTE:
+                    if not respelled:
                         exact |= 1 << field
                     elif exact >> field & 1:  # Beside `page`, `Page` is something else.
                         last = first
@@ -224,20 +222,28 @@ def _scan(
                 break
             at, keyed, path = at + 1, not in_array[depth - 1], _NOWHERE
 
-        if not whole:
+        if whole:
+            kinds[row], escapes[row] = _classify(bounds, in_use, row, ranks, filled, own), escape
+        else:
             erase(bounds, filled, row)
-            continue
-        kinds[row], escapes[row] = _JSON, escape
-        if own & _OWN_FIELDS == _OWN_FIELDS:
-            kinds[row], others = _EVENT, 0
-            for field in range(FIELDS if filled != own or ranks[_USER] != OWN else 0):
-                others |= (filled >> field & 1 and ranks[field] > OWN) << field
-            if others >> _AGENT & 1 and not (filled & ~others) >> _BROWSER & 1:
-                store(bounds, in_use, _BROWSER, row, bounds[0, _AGENT, row], bounds[1, _AGENT, row])
-                others &= ~(1 << _BROWSER)
-            erase(bounds, others, row)
-        elif filled >> _MESSAGE & 1 and not (
-            own >> _USER & 1 or (filled & _WHERE and filled & _WHO_OR_HOW)
-        ):
-            kinds[row] = _ENVELOPE
-            erase(bounds, filled & ~(1 << _MESSAGE), row)
+
+
+@kernel
+def _classify(bounds: Ids, in_use: Mask, row: int, ranks: Ids, filled: int, own: int) -> int:
+    """The kind of a sound line. The fields that such a record does not have are erased."""
+    if own & _OWN_FIELDS != _OWN_FIELDS:
+        is_parsed = own >> _USER & 1 or (filled & _WHERE and filled & _WHO_OR_HOW)
+        if is_parsed or not filled >> _MESSAGE & 1:
+            return _JSON
+        erase(bounds, filled & ~(1 << _MESSAGE), row)
+        return _ENVELOPE
+    if filled != own or ranks[_USER] != OWN:
+        others = 0
+        for field in range(FIELDS):
+            others |= (filled >> field & 1 and ranks[field] > OWN) << field
+        # An agent still tells the browser.
+        if others >> _AGENT & 1 and not (filled & ~others) >> _BROWSER & 1:
+            store(bounds, in_use, _BROWSER, row, bounds[0, _AGENT, row], bounds[1, _AGENT, row])
+            others &= ~(1 << _BROWSER)
+        erase(bounds, others, row)
+    return _EVENT

@@ -21,7 +21,7 @@ from navtropy.formats.tables import SNOWPLOW, Header, Table, find_header
 from navtropy.formats.timestamps import NO_TIME, mark_ambiguous, read_times
 from navtropy.formats.vocabulary import Vocabulary
 from navtropy.formats.wrappers import MAX_WRAPPERS, Prefixes, open_envelopes
-from navtropy.native.texts import Texts
+from navtropy.native.texts import Bytes, Texts
 
 _NO_RECORD = re.compile(rb'#|[\s,;|"\x1a]*$|"?sep=.\W*$')
 _FIRST_WINDOW, _LARGEST_WINDOW = 16, 1 << 16
@@ -110,21 +110,28 @@ class Parser:
 
     def _scan(self, records: ParsedLines, window: slice) -> None:
         spans, kinds = records.spans, records.spans.kinds[window]
-        rows = np.flatnonzero(spans.envelopes[window] <= MAX_WRAPPERS) + window.start
+        rows = np.arange(window.start, window.stop)
         while len(rows):
-            for scanner in [self._table, *self._syntaxes.scanners]:
-                if scanner and len(rows):
-                    scanner.scan(spans, rows)
-                    rows = rows[spans.kinds.take(rows) == Kind.UNREAD.value]
-            if kinds.max() < Kind.PREFIXED:
-                break
+            if spans.envelopes.max() > MAX_WRAPPERS:
+                rows = rows[spans.envelopes[rows] <= MAX_WRAPPERS]
+            self._try_syntaxes(spans, rows, kinds)
             rows = np.flatnonzero(kinds >= Kind.PREFIXED.value) + window.start
             open_envelopes(spans, rows[spans.kinds[rows] == Kind.ENVELOPE.value])
             spans.kinds[rows] = Kind.UNREAD
-            rows = rows[spans.envelopes[rows] <= MAX_WRAPPERS]
         times = spans[Field.TIME][window]
         dates = spans[Field.DATE][window] if spans.has(Field.DATE) else None
         records.times[window] = read_times(times, dates, self._syntaxes.settings)
+
+    def _try_syntaxes(self, spans: Spans, rows: Ints, kinds: Bytes) -> None:
+        """`kinds` are those of a window around the rows."""
+        read = np.count_nonzero(kinds)
+        for scanner in filter(None, [self._table, *self._syntaxes.scanners]):
+            scanner.scan(spans, rows)
+            before, read = read, np.count_nonzero(kinds)
+            if read - before == len(rows):
+                return
+            if read > before:
+                rows = rows[spans.kinds.take(rows) == Kind.UNREAD.value]
 
     def _follow_headers(self, records: ParsedLines, window: slice) -> int:
         """Look among lines with no time for those that are no records. Return where to go on."""

@@ -149,7 +149,7 @@ def is_value(field: int, size: int, first: int) -> bool:
 
 @kernel
 def store(bounds: Ids, in_use: Mask, field: int, row: int, start: int, end: int) -> None:
-    if not in_use[field]:
+    if not in_use[np.uint64(field)]:
         in_use[field] = True
         for side in range(2):
             for other in range(bounds.shape[2]):

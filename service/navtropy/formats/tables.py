@@ -21,7 +21,7 @@ W3C, SNOWPLOW = "W3C extended log", "Snowplow enriched events"
 _TAB, _OPEN = b"\t{"
 _NULLS = tuple(map(int.from_bytes, rb"NULL null \N NaN nan None NA N/A n/a".split()))
 _DELIMITERS = {",": "CSV", "\t": "TSV", ";": "CSV", "|": "CSV"}
-_TIME_WORD = re.compile(rb"time|date|ts|_at|msec")
+_TIME_WORD = re.compile(rb"time|date|ts|ed[ _-]?at|msec")
 _SNOWPLOW_COLUMNS = {
     3: "collector_tstamp", 5: "event", 12: "user_id", 13: "user_ipaddress", 15: "domain_userid",
     6: "event_id", 29: "page_url", 31: "page_referrer", 77: "useragent", 124: "derived_tstamp",

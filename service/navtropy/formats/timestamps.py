@@ -11,6 +11,7 @@ from navtropy.config.input import InputSettings
 from navtropy.formats.fields import Field
 from navtropy.formats.spans import Spans
 from navtropy.formats.written_dates import LOWER_CASE, MONTHS, UTC_NAMES, as_rfc_3339, digits
+from navtropy.native.intrinsics import common_length
 from navtropy.native.kernels import kernel
 from navtropy.native.texts import COLON, COMMA, DASH, DOT, SLASH, SPACE, Bytes, Texts, wide
 from navtropy.times import DAY, HOUR, MINUTE, SECOND, from_datetime, to_datetime
@@ -63,9 +64,9 @@ def mark_ambiguous(times: Ints, spans: Spans) -> bool:
     zero, so marking stops at the first small number that is neither. True if there is one.
     """
     first_day, last_day = _SPREADSHEET_DAYS
-    rows = np.flatnonzero((times >= 0) & (times < _EARLY))
-    if not len(rows):
+    if times.min(initial=_EARLY) >= _EARLY:
         return False
+    rows = np.flatnonzero((times >= 0) & (times < _EARLY))
     texts = spans[Field.TIME][rows].otherwise(spans[Field.DATE][rows])
     for row, text in zip(rows, texts.tolist(), strict=True):
         if b":" in text:
@@ -104,6 +105,11 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
 
     for row in range(len(starts)):
         start, end = wide(starts[row]), wide(ends[row])
+        before = max(row - 1, 0)  # A busy log has the same time on many lines in a row.
+        same = common_length(data, start, data, wide(starts[before]))
+        if row and end - start == ends[before] - starts[before] and same >= end - start:
+            times[row], local[row] = times[before], local[before]
+            continue
         times[row] = NO_TIME
         number, at = digits(data, start, end, 19)
         if number < 0:

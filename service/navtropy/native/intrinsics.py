@@ -1,4 +1,4 @@
-"""Two instructions that every processor has and numba does not offer. They work in kernels only."""
+"""Instructions that every processor has and numba does not offer. They work in kernels only."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -21,6 +21,18 @@ def _address(context: Any, builder: Any, array: Any, arguments: Any) -> Any:
     return builder.bitcast(address, cgutils.voidptr_t)
 
 
+def _load(context: Any, builder: Any, array: Any, arguments: Any) -> Any:
+    pointer = ir.VectorType(cgutils.int8_t, STRIDE).as_pointer()
+    return builder.load(
+        builder.bitcast(_address(context, builder, array, arguments), pointer), align=1
+    )
+
+
+def _first_true(builder: Any, vector: Any) -> Any:
+    bits = builder.bitcast(vector, ir.IntType(STRIDE))
+    return builder.zext(builder.cttz(bits, cgutils.false_bit), cgutils.intp_t)
+
+
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, array, arguments)
@@ -38,18 +50,25 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 
 def _distance(typing_context: Any, data: Any, at: Any, stops: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, first = ir.VectorType(cgutils.int8_t, STRIDE), cgutils.int32_t(0)
-        address = builder.bitcast(_address(context, builder, data, arguments), vector.as_pointer())
-        text, matches = builder.load(address, align=1), []
+        text, matches = _load(context, builder, data, arguments), []
+        vector, first = text.type, cgutils.int32_t(0)
         for stop, kind in zip(cgutils.unpack_tuple(builder, arguments[2]), stops, strict=True):
             byte = context.cast(builder, stop, kind, types.uint8)
             one = builder.insert_element(vector(None), byte, first)
             repeated = builder.shuffle_vector(one, one, ir.VectorType(first.type, STRIDE)(None))
             matches.append(builder.icmp_unsigned("==", text, repeated))
-        found = builder.bitcast(reduce(builder.or_, matches), ir.IntType(STRIDE))
-        return builder.zext(builder.cttz(found, cgutils.false_bit), cgutils.intp_t)
+        return _first_true(builder, reduce(builder.or_, matches))
 
     return types.intp(data, types.int64, stops), emit
+
+
+def _common_length(typing_context: Any, data: Any, at: Any, other: Any, place: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = _load(context, builder, data, arguments[:2])
+        second = _load(context, builder, other, arguments[2:])
+        return _first_true(builder, builder.icmp_unsigned("!=", first, second))
+
+    return types.intp(data, types.int64, other, types.int64), emit
 
 
 prefetch = cast(Callable[[Records, int], None], intrinsic(_prefetch))
@@ -57,3 +76,6 @@ prefetch = cast(Callable[[Records, int], None], intrinsic(_prefetch))
 
 distance = cast(Callable[[Records, int, tuple[int, ...]], int], intrinsic(_distance))
 """How far from `data[at]` the first of `stops` is, or `STRIDE`. So many bytes must be there."""
+
+common_length = cast(Callable[[Records, int, Records, int], int], intrinsic(_common_length))
+"""How many bytes from `data[at]` and `other[place]` on are the same, of the next `STRIDE`."""

@@ -85,9 +85,9 @@ class Layout:
             first, end = _DECODER.raw_decode(text)
         except (json.JSONDecodeError, RecursionError) as error:
             unfinished = "\n" not in text[getattr(error, "pos", 0) :]
-            self.list_key = _list_key(text) if unfinished else ""
+            indented = text[1:].lstrip(" \r").startswith("\n")
+            self.list_key = _list_key(text) if unfinished or indented else ""
             if self.list_key or complete or not unfinished:
-                indented = text[1:].lstrip(" \r").startswith("\n")
                 self.framing = Framing.JSON if self.list_key or indented else Framing.LINES
             return
         if not any(_PAGE_KEY.search(key) and isinstance(first[key], str) for key in first):
