@@ -5,10 +5,11 @@ import math
 
 import numpy as np
 
-from navtropy.clicks.batch import page_key
+from navtropy.clicks.batch import CLICK, page_key
+from navtropy.clicks.dictionary import PageDictionary
 from navtropy.config.settings import Settings
-from navtropy.pipeline.pipeline import Pipeline
-from navtropy.sessions.shard import CLICK
+from navtropy.runtime.messages import InputReport, OrderedClicks
+from navtropy.runtime.pipeline import Pipeline
 
 PAGES, USERS, BATCH = 200, 100, 1_000_000
 
@@ -27,7 +28,8 @@ def main():
 
     pipeline, random = Pipeline(Settings(), live=False, quick=True), np.random.default_rng(0)
     names = [("site", f"/p{page}") for page in range(PAGES)]
-    numbers = pipeline.pages.admit(np.array([page_key(*name) for name in names], np.uint64), names)
+    known = PageDictionary()
+    numbers = known.admit(np.array([page_key(*name) for name in names], np.uint64), names)
 
     # The users take turns and never pause, so each has one session. State PAGES is (outside).
     counts, users = np.zeros((USERS, PAGES + 1, PAGES + 1), np.int64), np.arange(USERS)
@@ -39,12 +41,15 @@ def main():
         clicks = np.zeros(BATCH, CLICK)
         clicks["time"], clicks["page"] = start + np.arange(BATCH), numbers[pages.ravel()]
         clicks["user"] = np.tile(users, BATCH // USERS)
-        pipeline.count(clicks, start + BATCH)
-    pipeline.sites.add(pipeline.shard.users.end_all_sessions())
+        pipeline.count(OrderedClicks(clicks, known, start + BATCH))
+    pipeline.finish()
     counts[users, last[0], PAGES] += 1
 
-    site = pipeline.status().totals.site("site")
-    worst = max(abs(pipeline.profile(user).entropy - equation_12(counts[user])) for user in users)
+    site = pipeline.status(InputReport()).totals.site("site")
+    worst = max(
+        abs(pipeline.sessionizer.profile(user).entropy - equation_12(counts[user]))
+        for user in users
+    )
     print(f"{site.clicks:,} clicks by {USERS} users on {PAGES} pages")
     print(f"site:       off by {abs(site.entropy - equation_12(counts.sum(axis=0))):.1e} bits")
     print(f"worst user: off by {worst:.1e} bits")

@@ -9,20 +9,21 @@ from unittest.mock import patch
 from benchmarks.measuring import shop, write_log
 from navtropy.config.settings import Settings
 from navtropy.counts.histories import HistoryTable
-from navtropy.service.ingestion import Ingestion
-from navtropy.service.intake import Intake
+from navtropy.runtime.pipeline import Pipeline
+from navtropy.runtime.reader import Reader
 from navtropy.sources.files.follower import FileFollower
 
 
 def rate(log, events):
     settings = Settings()
-    intake = Intake({"file": FileFollower([str(log)], None)}, settings.input, bytes(16), None)
-    ingestion, started = Ingestion(intake, settings, None), time.thread_time()
-    while ingestion.step():
-        pass
+    reader = Reader(settings, bytes(16), lambda _: {"file": FileFollower([str(log)], None)}, {})
+    pipeline, started = Pipeline(settings, live=True), time.thread_time()
+    pipeline.count(reader.step())
+    while reader.busy:
+        pipeline.count(reader.step())
     spent = time.thread_time() - started
-    assert ingestion.status().lines == events
-    intake.close()
+    assert pipeline.status(reader.report()).lines == events
+    reader.close()
     return events / spent / 1e6
 
 

@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 
 from navtropy.config.settings import Settings
 from navtropy.outputs.api.app import create_app
-from navtropy.pipeline.history import History
+from navtropy.runtime.file_run import FileRun
 from navtropy.times import HOUR, MINUTE, SECOND, to_datetime
 
 START = 1_767_600_000 * SECOND
@@ -25,7 +25,7 @@ def client(tmp_path_factory):
         lines += [f"u{session},{page},{time // SECOND + at}\n" for at, page in enumerate(pages)]
     path = tmp_path_factory.mktemp("goals") / "clicks.csv"
     path.write_text("user,page,ts\n" + "".join(lines))
-    return TestClient(create_app(History([path], Settings(model={"goals": ["/thanks"]}))))
+    return TestClient(create_app(FileRun([path], Settings(model={"goals": ["/thanks"]}))))
 
 
 def hours(start, end):

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from navtropy.clicks.batch import CLICK
 from navtropy.clicks.ordering import Ordering
-from navtropy.sessions.shard import CLICK
 from navtropy.sources.source import Progress
 from navtropy.state.part import Part
 from navtropy.times import SECOND

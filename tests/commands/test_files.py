@@ -14,7 +14,7 @@ import pytest
 from navtropy.config.settings import Settings
 from navtropy.errors import NavtropyError
 from navtropy.outputs.report.summary import as_json
-from navtropy.pipeline.history import History
+from navtropy.runtime.file_run import FileRun
 from tests.support import oracles
 from tests.support.sequences import M1, draw_sessions, public_sessions
 from tests.support.serving import NAVTROPY, edge_counts
@@ -73,13 +73,13 @@ def test_the_order_of_rows_and_files_makes_no_difference(tmp_path, clicks, limit
     paths[1].write_text(oracles.json_lines(shuffled[:2000]))
     paths[2].write_bytes(gzip.compress(oracles.json_lines(shuffled[2000:]).encode()))
     settings = Settings(counts=limits)
-    assert as_json(History(paths[1:], settings)) == as_json(History(paths[:1], settings))
+    assert as_json(FileRun(paths[1:], settings)) == as_json(FileRun(paths[:1], settings))
 
 
 def test_a_click_from_a_wrong_clock_is_counted_and_leaves_the_history_alone(tmp_path, events):
     (tmp_path / "stray").write_text(oracles.json_lines([(400 * 86_400, "a", "u1", "/p0")]))
-    plain = History([events], Settings()).status()
-    strayed = History([events, tmp_path / "stray"], Settings()).status()
+    plain = FileRun([events], Settings()).status()
+    strayed = FileRun([events, tmp_path / "stray"], Settings()).status()
     assert strayed.clicks == plain.clicks + 1
     assert (strayed.clock, len(strayed.watch.hours)) == (plain.clock, len(plain.watch.hours))
 
@@ -135,7 +135,7 @@ def quick_totals(folder, sessions):
         for user, pages in enumerate(sessions):
             start = oracles.START + user // 10
             file.writelines(f'{{"user":{user},"page":"/p{p}","ts":{start}}}\n' for p in pages)
-    history = History([folder / "in"], Settings(), quick=True)
+    history = FileRun([folder / "in"], Settings(), quick=True)
     return history.status().totals.site("default"), history.status().tables["links"]
 
 
@@ -170,13 +170,13 @@ def test_files_are_named_by_the_last_match_in_their_full_path(tmp_path, monkeypa
     for name in ("blog.log", "access.log"):
         Path(name).write_text(json.dumps({"user": "ann", "page": name, "ts": 0}))
     settings = Settings(input={"source_sites": {"/shop/": "shop", "blog": "blog"}})
-    history = History([Path("blog.log"), Path("access.log")], settings, quick=True)
+    history = FileRun([Path("blog.log"), Path("access.log")], settings, quick=True)
     assert list(history.status().totals.sites) == ["blog", "shop"]
 
 
 def test_a_file_given_twice_or_with_its_copy_counts_once(events, clicks, tmp_path):
     (copy := tmp_path / "copy.gz").write_bytes(gzip.compress(events.read_bytes()))
-    status = History([events, copy, events], Settings(), quick=True).status()
+    status = FileRun([events, copy, events], Settings(), quick=True).status()
     assert (status.clicks, status.dropped["repeated_file"]) == (len(clicks), 2 * len(clicks))
 
 
@@ -186,6 +186,6 @@ def test_dates_without_dashes_need_their_spelling(tmp_path, clock, spelling):
         f"user,page,ts\nann,/a,20260102{clock}\nann,/b,20260103{clock}\n"
     )
     with pytest.raises(NavtropyError, match="time_format"):
-        History([table], Settings(), quick=True)
-    history = History([table], Settings(input={"time_format": spelling}), quick=True)
+        FileRun([table], Settings(), quick=True)
+    history = FileRun([table], Settings(input={"time_format": spelling}), quick=True)
     assert history.status().totals.site("default").sessions == 2

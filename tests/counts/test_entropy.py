@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from decimal import Decimal, localcontext
 
 import numpy as np
@@ -9,9 +10,19 @@ from hypothesis import strategies as st
 from navtropy.clicks.batch import OUTSIDE
 from navtropy.counts.running import step
 from navtropy.counts.transitions import FIRST_LINK, UNTIMED
+from navtropy.runtime.messages import OrderedClicks
 from navtropy.times import MINUTE
 from tests.support import oracles
-from tests.support.feeding import click_streams, edges, feed, finish, live_pipeline, profile, totals
+from tests.support.feeding import (
+    click_streams,
+    edges,
+    feed,
+    finish,
+    live_pipeline,
+    ordered,
+    profile,
+    totals,
+)
 
 
 def close(value):
@@ -77,10 +88,10 @@ def test_a_step_keeps_its_precision(count):
 
 def test_a_dead_end_leads_outside_once_the_timeout_has_passed():
     pipeline = feed(live_pipeline(), [(0, "a", "ann", "A"), (1, "a", "ann", "B")])
-    none, last = pipeline.admit(oracles.batch_of([])), pipeline.shard.users.clock
-    pipeline.count(none, last + 30 * MINUTE)
+    none, last = OrderedClicks.join([]), pipeline.sessionizer.shard.users.clock
+    pipeline.count(replace(none, until=last + 30 * MINUTE))
     assert totals(pipeline, "a").open_sessions == 1
-    pipeline.count(none, last + 30 * MINUTE + 1)
+    pipeline.count(replace(none, until=last + 30 * MINUTE + 1))
     assert edges(pipeline, "a") == {(OUTSIDE, "A"): 1, ("A", "B"): 1, ("B", OUTSIDE): 1}
 
 
@@ -96,10 +107,8 @@ def test_a_backlog_that_comes_a_day_late_keeps_its_sessions():
 def test_transitions_say_what_is_new_to_their_session():
     pipeline = live_pipeline()
     clicks = [(n, "a", "ann", page) for n, page in enumerate("ABAB")] + [(9000, "a", "ann", "A")]
-    records = pipeline.admit(oracles.batch_of(clicks))
-    shard = pipeline.shard
-    batches = [*shard.count(records, int(records["time"][-1])), *shard.users.end_all_sessions()]
+    batches = [*pipeline.sessionizer.count(ordered(clicks)), *pipeline.sessionizer.finish()]
     transitions, new = np.concatenate(batches), FIRST_LINK
     assert transitions["flags"].tolist() == [new, new, new, 0, new, new, new | UNTIMED]
     assert transitions["step"].tolist() == [0, 1, 2, 3, 4, 0, 1]
-    assert transitions["time"][4] == records["time"][3] + 30 * MINUTE
+    assert transitions["time"][4] == transitions["time"][3] + 30 * MINUTE

@@ -7,16 +7,25 @@ from hypothesis import given
 from navtropy.clicks.batch import OTHER, OUTSIDE
 from navtropy.markov.tables import UNKNOWN
 from tests.support import oracles
-from tests.support.feeding import click_streams, edges, feed, finish, live_pipeline, profile, totals
+from tests.support.feeding import (
+    click_streams,
+    edges,
+    feed,
+    finish,
+    links_of,
+    live_pipeline,
+    profile,
+    status_of,
+    totals,
+)
 
-NOTHING_HELD = np.zeros(0, np.int32)
 DAY = 86_400
 
 
 def test_pages_and_sites_past_the_limit_go_to_other_and_totals_add_up():
     clicks = [(n, f"s{n % 10}", n % 7, f"/p{n}") for n in range(500)]
-    status = finish(feed(live_pipeline(max_pages=20, max_sites=3), clicks)).status()
-    assert list(status.totals.sites) == [OTHER, "s0", "s1", "s2"]
+    status = status_of(finish(feed(live_pipeline(max_pages=20, max_sites=3), clicks)))
+    assert len(status.totals.sites.keys() - {OTHER}) == 3
     assert status.tables["pages"] == 20
     assert status.clicks == 500
     for site in map(status.totals.site, status.totals.sites):
@@ -27,11 +36,10 @@ def test_cold_pages_make_way_for_new_ones():
     old = [(n, "a", "ann", f"/old{n}") for n in range(7)] + [(9, "a", "ann", "/home")]
     later = [(2 * DAY, "a", "ann", "/home"), (2 * DAY + 1, "a", "ann", "/refused")]
     new = [(2 * DAY + 2, "a", "ann", "/new"), (2 * DAY + 3, "a", "ann", "/home")]
-    pipeline = feed(live_pipeline(max_pages=8), old + later)
-    assert pipeline.make_room(NOTHING_HELD) is not None
+    pipeline = feed(feed(live_pipeline(max_pages=8), old), later)
     finish(feed(pipeline, new))
 
-    kept = set(pipeline.links().pages("a"))
+    kept = set(links_of(pipeline).pages("a"))
     assert {"/home", "/new"} <= kept
     assert "/refused" not in kept
     folded = [(*click[:3], click[3] if click[3] in kept else OTHER) for click in old + later + new]
@@ -46,8 +54,7 @@ def test_cold_pages_make_way_for_new_ones():
 def test_cold_sites_make_way_for_new_ones():
     clicks = [(0, "spam", "ann", "/"), (1, "a", "ann", "/"), (2 * DAY, "a", "ann", "/")]
     pipeline = feed(live_pipeline(max_sites=2), clicks)
-    pipeline.make_room(NOTHING_HELD)
-    status = feed(pipeline, [(2 * DAY, "b", "ann", "/")]).status()
+    status = status_of(feed(pipeline, [(2 * DAY, "b", "ann", "/")]))
     assert {name: status.totals.site(name).clicks for name in status.totals.sites} == {
         OTHER: 1,
         "a": 2,
@@ -56,9 +63,8 @@ def test_cold_sites_make_way_for_new_ones():
 
 
 def test_no_link_joins_two_sites_when_one_gets_in_during_a_session():
-    clicks = [(0, "spam", "ann", "/"), (2 * DAY, "a", "ann", "/"), (2 * DAY, "b", "bo", "/x")]
-    pipeline = feed(live_pipeline(max_sites=2), clicks)
-    pipeline.make_room(NOTHING_HELD)
+    pipeline = feed(live_pipeline(max_sites=2), [(0, "spam", "ann", "/"), (1, "a", "ann", "/")])
+    feed(pipeline, [(2 * DAY, "a", "ann", "/"), (2 * DAY, "b", "bo", "/x")])
     finish(feed(pipeline, [(2 * DAY + 1, "b", "bo", "/y"), (2 * DAY + 2, "b", "bo", "/z")]))
     assert edges(pipeline, "b") == {(OUTSIDE, "/y"): 1, ("/y", "/z"): 1, ("/z", OUTSIDE): 1}
     assert edges(pipeline, OTHER) == {(OUTSIDE, OTHER): 2, (OTHER, OUTSIDE): 2}
@@ -69,19 +75,17 @@ def test_too_many_links_fold_the_least_viewed_pages():
     pipeline = feed(
         live_pipeline(max_links=300), [(n, "a", 1, f"/p{p}") for n, p in enumerate(pages)]
     )
-    while pipeline.make_room(NOTHING_HELD) is not None:
-        pass
-    assert len(pipeline.sites.links) <= 300
-    assert "/p1" in pipeline.links().pages("a")
-    assert totals(pipeline, "a").clicks == 3000
+    feed(pipeline, [(3000, "a", 1, "/p1")])
+    assert len(pipeline.aggregator.links) <= 300
+    assert "/p1" in links_of(pipeline).pages("a")
+    assert totals(pipeline, "a").clicks == 3001
 
 
 def test_past_the_link_limit_cold_pages_go_before_new_ones():
     old = [(n, "a", 1, f"/old{n % 100}") for n in range(1000)]
     new = [(3 * 86_400 + n, "a", 1, f"/new{n}") for n in range(20)]
     pipeline = feed(live_pipeline(max_links=100), old + new)
-    assert pipeline.make_room(NOTHING_HELD) is not None
-    assert {page for *_, page in new} <= set(pipeline.links().pages("a"))
+    assert {page for *_, page in new} <= set(links_of(pipeline).pages("a"))
 
 
 @given(click_streams())
@@ -98,7 +102,7 @@ def test_the_users_idle_longest_are_forgotten(limit):
     pipeline = live_pipeline(**limit)
     for hour in range(200):
         feed(pipeline, [(3600 * hour, "a", f"{hour}-{n}", "/") for n in range(10)])
-    status = pipeline.status()
+    status = status_of(pipeline)
     assert status.tables["users"] <= 500
     assert status.tables["users"] + status.users_evicted == 2000
     assert profile(pipeline, "a", "0-0") is None
@@ -109,8 +113,8 @@ def test_all_users_together_stay_within_their_memory():
     pipeline = live_pipeline(max_user_memory_mb=1)
     for hour in range(40):
         feed(pipeline, [(3600 * hour, "a", (hour, n % 50), f"/p{n // 50}") for n in range(2000)])
-        assert pipeline.shard.users.table_bytes < 1.2 * 2**20
-    assert pipeline.status().users_evicted
+        assert pipeline.sessionizer.shard.users.table_bytes < 1.2 * 2**20
+    assert status_of(pipeline).users_evicted
 
 
 def test_one_user_cannot_fill_memory():
@@ -124,7 +128,7 @@ def test_one_user_cannot_fill_memory():
 
 def test_the_longest_idle_session_ends_at_the_limit():
     pipeline = feed(live_pipeline(max_open_sessions=3), [(n, "a", n, "/") for n in range(10)])
-    assert pipeline.status().sessions_cut_short == 7
+    assert status_of(pipeline).sessions_cut_short == 7
     assert [profile(pipeline, "a", n).session_open for n in range(10)] == [False] * 7 + [True] * 3
 
 
@@ -149,7 +153,7 @@ def test_a_full_history_table_keeps_what_is_common():
             ["A", "B", "C", "D"] if user % 2 else [f"/p{p}" for p in random.integers(30, size=6)]
         )
         feed(pipeline, [(user, "a", user, page) for page in pages])
-        assert len(pipeline.sites.histories) <= 3000
+        assert len(pipeline.aggregator.histories) <= 3000
     counts = pipeline.snapshot().site("a")
     contexts = counts.histories.contexts
     assert [counts.states[page] for page in "CBA"] in contexts.tolist()

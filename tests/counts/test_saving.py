@@ -4,34 +4,26 @@ from hypothesis import strategies as st
 
 from tests.support import oracles
 from tests.support.feeding import (
+    MemoryStore,
     click_streams,
     edges,
     feed,
     finish,
     live_pipeline,
     profile,
-    through_bytes,
     totals,
 )
 
 
-class Disk:
-    """Like a store, it takes each part's bytes only once."""
-
-    def __init__(self):
-        self.parts = {}
-
+class Disk(MemoryStore):
     def restart(self, pipeline, **counts):
         self.save(pipeline)
-        restored, loaded = live_pipeline(**counts), through_bytes(self.latest)
-        self.parts = {part: self.latest[name] for name, part in loaded.items()}
-        restored.restore(loaded)
+        restored = live_pipeline(**counts)
+        restored.restore(self.load())
         return restored
 
     def save(self, pipeline):
-        parts = pipeline.save()
-        self.parts |= {p: through_bytes({0: p})[0] for p in parts.values() if p not in self.parts}
-        self.latest = {name: self.parts[part] for name, part in parts.items()}
+        self.commit(pipeline.save())
 
 
 @given(click_streams(), st.integers(3, 40), st.integers(1, 4))
@@ -53,8 +45,8 @@ def test_restarts_change_nothing(clicks, size, saves_per_restart):
 
 def test_a_checkpoint_holds_only_the_users_that_changed():
     pipeline = feed(live_pipeline(), [(0, "a", user, "/") for user in range(1000)])
-    before = set(pipeline.shard.save().values())
-    parts = feed(pipeline, [(1, "a", 7, "/x")]).shard.save().values()
+    before = set(pipeline.sessionizer.shard.save().values())
+    parts = feed(pipeline, [(1, "a", 7, "/x")]).sessionizer.shard.save().values()
     assert [len(part.arrays["keys"]) for part in parts if part.arrays and part not in before] == [1]
 
 
@@ -63,10 +55,10 @@ def test_saved_users_do_not_pile_up_and_the_forgotten_stay_forgotten():
     for hour in range(150):
         feed(pipeline, [(3600 * hour, "a", (7 * hour + n) % 900, "/") for n in range(20)])
         disk.save(pipeline)
-        users = [part for name, part in disk.latest.items() if name.startswith("users/")]
+        users = [part for name, part in disk.load().items() if "/users/" in name]
         assert sum(len(part.arrays["keys"]) for part in users) < 900
     restored = disk.restart(pipeline, max_users=300)
-    assert set(restored.shard.users.keys) == set(pipeline.shard.users.keys)
+    assert set(restored.sessionizer.shard.users.keys) == set(pipeline.sessionizer.shard.users.keys)
 
 
 def test_an_erased_user_is_in_no_part_and_the_site_keeps_its_clicks():
@@ -76,7 +68,7 @@ def test_an_erased_user_is_in_no_part_and_the_site_keeps_its_clicks():
 
     def saved():
         disk.save(pipeline)
-        return any(key.to_bytes(8, "little") in part.to_bytes() for part in disk.latest.values())
+        return any(key.to_bytes(8, "little") in part.to_bytes() for part in disk.load().values())
 
     assert saved()
     pipeline.erase(key)

@@ -12,7 +12,7 @@ from navtropy.config.settings import Settings
 from navtropy.outputs.api.app import create_app
 from navtropy.outputs.metrics.groups import families
 from navtropy.outputs.report.groups import section
-from navtropy.pipeline.history import History
+from navtropy.runtime.file_run import FileRun
 from tests.support.needs import program
 from tests.support.planted import site_of
 
@@ -61,7 +61,7 @@ def test_the_api_serves_the_groups_of_a_file(tmp_path):
         for step, page in enumerate(walk)
     ]
     (path := tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, events)))
-    client = TestClient(create_app(History([path], Settings())), "http://localhost")
+    client = TestClient(create_app(FileRun([path], Settings())), "http://localhost")
     site = "/api/v1/sites/default"
     assert [group["size"] for group in client.get(site).json()["user_groups"]] == [60, 30]
     groups = client.get(f"{site}/groups?trail_length=2").json()["user_groups"]

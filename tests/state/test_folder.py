@@ -5,6 +5,7 @@ import pathlib
 import shutil
 import stat
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,8 +13,9 @@ from hypothesis import given
 from hypothesis.extra import numpy as arrays
 
 from navtropy.errors import NavtropyError
-from navtropy.state import manifest
-from navtropy.state.folder import FolderStore
+from navtropy.runtime.store.folder import FolderStore
+from navtropy.runtime.store.format import FORMAT
+from navtropy.runtime.store.manifest import Manifest
 from navtropy.state.part import Part
 
 
@@ -156,14 +158,13 @@ def test_nothing_whole_stops_the_start_and_deletes_nothing(tmp_path, damage, tar
     assert files(tmp_path) == before
 
 
-def test_a_newer_format_does_not_fall_back(tmp_path, monkeypatch):
-    store = FolderStore(tmp_path)
-    store.commit(checkpoint(1))
-    with monkeypatch.context() as patch:
-        patch.setattr(manifest, "FORMAT", manifest.FORMAT + 1)
-        store.commit(checkpoint(2))
-    store.close()
-    with pytest.raises(NavtropyError, match="run the version that wrote it"):
+def test_a_newer_format_does_not_fall_back(tmp_path):
+    commit(tmp_path, checkpoint(1), checkpoint(2))
+    newest = max(tmp_path.glob("*/manifest-*"))
+    newest.write_bytes(
+        replace(Manifest.from_bytes(newest.read_bytes()), format=FORMAT + 1).to_bytes()
+    )
+    with pytest.raises(NavtropyError, match=f"has format {FORMAT + 1}.*run the version"):
         load(tmp_path)
 
 

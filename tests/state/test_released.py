@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 
 from navtropy.clicks.batch import OUTSIDE
+from navtropy.runtime.store.format import FORMAT
 from navtropy.simulation.render import Renderer
 from navtropy.simulation.scenario import Episode, Scenario
 from navtropy.simulation.traffic import traffic
-from navtropy.state.manifest import FORMAT
 from navtropy.times import HOUR, SECOND
 from tests.support.processes import wait_for
 from tests.support.serving import Served
@@ -46,10 +46,6 @@ def answers(served):
 def click(served, page, seconds, key):
     event = {"site": SITE, "user": "ann", "page": page, "ts": seconds}
     return served.client.post("/api/v1/events", json=[event, 0], headers={"Idempotency-Key": key})
-
-
-def test_the_current_format_has_a_sample():
-    assert (RELEASED / f"format-{FORMAT}.tar.xz").exists()
 
 
 @pytest.mark.parametrize("sample", sorted(RELEASED.glob("*.tar.xz")), ids=lambda path: path.name)

@@ -14,9 +14,9 @@ from navtropy.alerts.delivery import Notifier
 from navtropy.config.section import Section
 from navtropy.config.settings import Settings
 from navtropy.outputs.metrics.scrape import Scrape
-from navtropy.pipeline.history import History
-from navtropy.pipeline.results import CheckpointStatus
-from navtropy.service.live import Share
+from navtropy.runtime.file_run import FileRun
+from navtropy.runtime.results import CheckpointStatus
+from navtropy.runtime.service import Share
 from tests.support.needs import ROOT
 
 MARK = "<!-- `make reference` writes everything below this line. -->\n"
@@ -73,7 +73,7 @@ def metric_families():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "clicks.jsonl")
         path.write_text('{"user": 1, "page": "/", "ts": 1700000000}\n')
-        status = replace(History([path], settings).status(), checkpoint=CheckpointStatus())
+        status = replace(FileRun([path], settings).status(), checkpoint=CheckpointStatus())
     service = SimpleNamespace(
         status=lambda: status,
         analyses=dict,

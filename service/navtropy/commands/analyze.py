@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from navtropy.commands.options import ConfigOption, FilesArgument
-from navtropy.commands.reading import read_history
+from navtropy.commands.reading import read_files
 from navtropy.errors import NavtropyError
 
 
@@ -34,17 +34,17 @@ def analyze(
         raise NavtropyError(f"--html would overwrite the input {html}")
     if html and _holds_other_data(html):
         raise NavtropyError(f"--html would overwrite {html}, which is not HTML: name a new file")
-    history = read_history(files, config, quick=quick)
+    run = read_files(files, config, quick=quick)
     if html:
         from navtropy.outputs.dashboard.offline import write_report
 
-        write_report(history, html)
+        write_report(run, html)
     if json:
         layout = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
-        sys.stdout.buffer.write(orjson.dumps(summary.as_json(history), option=layout))
+        sys.stdout.buffer.write(orjson.dumps(summary.as_json(run), option=layout))
     else:
         console = Console(highlight=False)
-        for section in summary.sections(history):
+        for section in summary.sections(run):
             console.print(section)
 
 

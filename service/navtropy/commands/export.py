@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument
 
 from navtropy.commands.options import ConfigOption, FilesArgument
-from navtropy.commands.reading import read_history
+from navtropy.commands.reading import read_files
 
 # An id may hold characters that a terminal would obey.
 _CONTROLS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)] if code != ord("\n")}
@@ -27,16 +27,14 @@ def export(
     """Print the transition counts, pages or users of files as CSV."""
     from navtropy.outputs import exports
 
-    history = read_history(
-        files, config, quick=table is Export.EDGES, keep_ids=table is Export.USERS
-    )
+    run = read_files(files, config, quick=table is Export.EDGES, keep_ids=table is Export.USERS)
     match table:
         case Export.EDGES:
-            rows = exports.edges(history.links(), history.status().totals.sites)
+            rows = exports.edges(run.links(), run.status().totals.sites)
         case Export.PAGES:
-            rows = exports.pages(history)
+            rows = exports.pages(run)
         case Export.USERS:
-            rows = exports.users(history)
+            rows = exports.users(run)
     for text in exports.as_csv(rows):
         sys.stdout.buffer.write(
             (text.translate(_CONTROLS) if sys.stdout.isatty() else text).encode()

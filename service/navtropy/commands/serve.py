@@ -41,7 +41,7 @@ def serve(
 
 def run(settings: Settings) -> None:
     from navtropy.outputs.api import server
-    from navtropy.service.service import Service
+    from navtropy.runtime.single_process import SingleProcess
 
     if not settings.server.sources:
         raise NavtropyError("name a source, such as --source /var/log/nginx/access.log")
@@ -50,8 +50,8 @@ def run(settings: Settings) -> None:
 
         read_links(settings.groups.links_file)
     if settings.server.group:
-        from navtropy.workers.worker import Worker
+        from navtropy.runtime.group.worker import Worker
 
         server.serve(lambda: Worker(settings), settings.server)
     else:
-        server.serve(lambda: Service(settings), settings.server)
+        server.serve(lambda: SingleProcess(settings), settings.server)

@@ -10,7 +10,7 @@ from navtropy.arrays import Ids, Ints, Keys, grown
 from navtropy.clicks.batch import OTHER, OUTSIDE, PageName, page_key
 from navtropy.native.index import ABSENT, Index
 from navtropy.native.kernels import callable_from_kernels
-from navtropy.state.part import Part
+from navtropy.state.part import Part, Parts
 
 Number = TypeVar("Number", int, Ids)
 
@@ -50,7 +50,7 @@ class PageTable:
         self.outside: Ids = np.zeros(0, np.int32)
         """Each site's `(outside)`. Its `(other)` is the next number."""
         self._index = Index()
-        self._part: Part | None = None
+        self._saved: list[Part] = []
 
     def __len__(self) -> int:
         return len(self.names)
@@ -70,6 +70,10 @@ class PageTable:
     def find(self, site: str, page: str) -> int:
         """The number of a page, or `ABSENT`."""
         return int(self._index.find(np.array([page_key(site, page)], np.uint64))[0])
+
+    def numbers(self, keys: Keys) -> Ids:
+        """The number of each page, or `ABSENT`."""
+        return self._index.find(keys)
 
     def admit(self, keys: Keys, names: Sequence[PageName]) -> Ids:
         """The number of each page. Past the limits, that of an `(other)`."""
@@ -116,22 +120,26 @@ class PageTable:
         pages[outside] = self.outside[sites]
         return pages, sites
 
-    def save(self) -> Part:
-        if self._part is None:
-            self._part = Part(
-                {
-                    "keys": self.keys,
-                    "site_of": self.site_of[: len(self)],
-                    "outside": self.outside[: len(self.site_names)],
-                },
-                {"names": self.names.copy(), "site_names": self.site_names.copy()},
-            )
-        return self._part
+    def save(self) -> Parts:
+        """Pages go in blocks of falling sizes, so that a new page rewrites few of the others."""
+        blocks, sites = self._saved, len(self.site_names)
+        start = sum(len(block.meta["names"]) for block in blocks)
+        if start < len(self):
+            while blocks and len(blocks[-1].meta["names"]) < 4 * (len(self) - start):
+                start -= len(blocks.pop().meta["names"])
+            keys, site_of = self.keys[start:], self.site_of[start : len(self)]
+            blocks.append(Part({"keys": keys, "site_of": site_of}, {"names": self.names[start:]}))
+        last = Part({"outside": self.outside[:sites]}, {"site_names": self.site_names.copy()})
+        return {str(number): block for number, block in enumerate(blocks)} | {"sites": last}
 
-    def restore(self, part: Part) -> None:
-        self._index.add(part.arrays["keys"])
-        self.site_of, self.outside = part.arrays["site_of"], part.arrays["outside"]
-        self.names, self.site_names = part.meta["names"], part.meta["site_names"]
+    def restore(self, parts: Parts) -> None:
+        self._saved = [parts[str(number)] for number in range(len(parts) - 1)]
+        for block in self._saved:
+            self._index.add(block.arrays["keys"])
+            self.site_of = np.append(self.site_of, block.arrays["site_of"])
+            self.names += block.meta["names"]
+        self.outside = parts["sites"].arrays["outside"]
+        self.site_names = list(parts["sites"].meta["site_names"])
         self.sites = {name: site for site, name in enumerate(self.site_names)}
 
     def _admit_site(self, name: str) -> int:
@@ -157,4 +165,3 @@ class PageTable:
         self.site_of = grown(self.site_of, len(self._index))
         self.site_of[len(self) : len(self._index)] = [site for site, _ in pages]
         self.names.extend(name for _, name in pages)
-        self._part = None

@@ -10,7 +10,7 @@ import numpy as np
 
 from navtropy.analysis.snapshot import LinkSnapshot
 from navtropy.counts.running import entropy
-from navtropy.pipeline.history import History
+from navtropy.runtime.file_run import FileRun
 
 Row = Sequence[object]
 
@@ -40,9 +40,9 @@ def edges(links: LinkSnapshot, sites: Iterable[str]) -> Iterator[Row]:
         yield from zip(repeat(_inert(site)), *ends, counts.data[order].tolist(), inferred.tolist())
 
 
-def pages(history: History) -> Iterator[Row]:
+def pages(run: FileRun) -> Iterator[Row]:
     yield "site", "page", "rank", "cluster", "views"
-    for site, analysis in history.analyses().items():
+    for site, analysis in run.analyses().items():
         ranks, clusters = analysis.model.ranks, analysis.groups.page_clusters.tolist()
         views = analysis.counts.views.tolist()
         for state in (np.argsort(-ranks[1:], kind="stable") + 1).tolist():
@@ -50,10 +50,10 @@ def pages(history: History) -> Iterator[Row]:
             yield _inert(site), page, float(ranks[state]), _group(clusters[state]), views[state]
 
 
-def users(history: History) -> Iterator[Row]:
+def users(run: FileRun) -> Iterator[Row]:
     yield "site", "user", "clicks", "entropy", "cluster", "sessions"
-    table = history.pipeline.shard.users
-    for site, analysis in history.analyses().items():
+    table = run.pipeline.sessionizer.shard.users
+    for site, analysis in run.analyses().items():
         keys, name = analysis.counts.user_keys, _inert(site)
         records = table.records.take(table.rows(keys))
         columns = (
@@ -63,7 +63,7 @@ def users(history: History) -> Iterator[Row]:
             keys.tolist(), analysis.groups.user_clusters.tolist(), *columns, strict=True
         ):
             bits = entropy(cost, transitions, clicks)
-            yield name, _inert(history.user_ids[key]), clicks, bits, _group(cluster), sessions
+            yield name, _inert(run.user_ids[key]), clicks, bits, _group(cluster), sessions
 
 
 def _inert(text: str) -> str:

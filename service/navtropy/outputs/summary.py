@@ -5,7 +5,7 @@ from navtropy.analysis.group_results import GroupSummary
 from navtropy.analysis.results import ModelSummary
 from navtropy.analysis.totals import SiteTotals
 from navtropy.outputs.goals import GoalInPeriod, recent_goals
-from navtropy.pipeline.results import Results
+from navtropy.runtime.results import Results
 
 
 class SiteSummary(GroupSummary, AlertSummary, ModelSummary, SiteTotals):

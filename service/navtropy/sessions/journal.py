@@ -8,9 +8,8 @@ from collections import deque
 
 import numpy as np
 
-from navtropy.arrays import Keys, converted
+from navtropy.arrays import Keys
 from navtropy.native.index import ABSENT, Index
-from navtropy.sessions.counting import USER
 from navtropy.sessions.packing import PackedUsers
 from navtropy.sessions.users import UserTable
 from navtropy.state.part import Part, Parts
@@ -55,7 +54,7 @@ class Journal:
         for part in reversed(self._parts):
             arrays, part.arrays = part.arrays, {}
             forgotten = arrays.pop("forgotten")
-            packed = PackedUsers(**arrays | {"users": converted(arrays["users"], USER)})
+            packed = PackedUsers(**arrays)
             current.append(packed.select(np.flatnonzero(overridden.find(packed.keys) == ABSENT)))
             overridden.add(packed.keys)
             overridden.add(forgotten)
@@ -64,6 +63,8 @@ class Journal:
             packed = PackedUsers.join(current[::-1])
             current.clear()  # Or the users would be in memory three times.
             self._users.replace(packed)
+        if not all(part.digest for part in self._parts):  # A migration made them.
+            self.start_over()
 
     def _retire(self) -> int:
         """Drop old parts while they waste space, and return the serial of the last one dropped."""

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from navtropy.arrays import Ids, Mask, Records, converted
-from navtropy.clicks.batch import CLICK as FULL_CLICK
-from navtropy.clicks.batch import ClickBatch
+from navtropy.arrays import Ids, Mask, Records
 from navtropy.config.counts import CountSettings
 from navtropy.counts.pages import PageTable
 from navtropy.sessions.journal import Journal
@@ -14,17 +12,7 @@ from navtropy.sessions.users import UserTable
 from navtropy.state.part import Part, Parts, prefixed, under
 from navtropy.times import DAY, NEVER
 
-CLICK = np.dtype([("time", "i8"), ("user", "u8"), ("page", "i4")])
-
 _KEPT = 0.9  # Of a limit, so that making room is rare.
-
-
-def numbered(batch: ClickBatch, pages: PageTable) -> Records:
-    """A batch as `CLICK` records."""
-    clicks = np.empty(len(batch.times), CLICK)
-    clicks["time"], clicks["user"] = batch.times, batch.users
-    clicks["page"] = pages.admit(batch.page_keys, batch.page_names)[batch.pages]
-    return clicks
 
 
 class Shard:
@@ -41,7 +29,7 @@ class Shard:
 
     def count(self, clicks: Records, until: int) -> Iterator[Records]:
         """Count clicks, let the clock run on to `until`, and yield `TRANSITION` records."""
-        yield from self.users.count(converted(clicks, FULL_CLICK), until)
+        yield from self.users.count(clicks, until)
         if self._limited and self._needs_sweep():
             self._sweep()
 

@@ -7,6 +7,7 @@ from navtropy.native.kernels import kernel
 from navtropy.sessions.packing import PackedUsers
 from navtropy.sessions.users import UserTable
 
+SAMPLED_USERS = 50_000
 ENTROPY_BOUNDS = np.array([0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, np.inf])
 
 USERS, OPEN, MEASURED, ENTROPY_SUM, FIRST_BUCKET = range(5)

@@ -17,7 +17,7 @@ FILES = "files"
 
 
 def open_sources(
-    specs: Sequence[str], *, positions: Mapping[str, Position], state: Path, kafka: KafkaSettings
+    specs: Sequence[str], positions: Mapping[str, Position], *, state: Path, kafka: KafkaSettings
 ) -> dict[str, Source]:
     """The sources, each by the key under which its position is saved.
 

@@ -58,9 +58,9 @@ class Part:
         return {name: part for (name, _), part in zip(self.meta["parts"], parts, strict=True)}
 
     @classmethod
-    def from_bytes(cls, data: bytes, digest: str | None = None) -> Self:
-        offset = data.index(b"\n") + 1
-        layout, meta = orjson.loads(data[:offset])
+    def from_bytes(cls, data: bytes, digest: str | None = None, start: int = 0) -> Self:
+        offset = data.index(b"\n", start) + 1
+        layout, meta = orjson.loads(data[start:offset])
         arrays = {}
         for name, (description, shape) in layout.items():
             array = arrays[name] = np.empty(shape, descr_to_dtype(literal_eval(description)))

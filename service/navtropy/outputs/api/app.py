@@ -12,7 +12,7 @@ from navtropy.errors import NavtropyError
 from navtropy.outputs.api import alerts, events, flow, goals, groups, health, model, sites, users
 from navtropy.outputs.api.parameters import refuse_unused
 from navtropy.outputs.dashboard import router as dashboard
-from navtropy.pipeline.results import Results
+from navtropy.runtime.results import Results
 
 
 def create_app(results: Results | None, max_body_bytes: int = 0) -> FastAPI:

@@ -7,8 +7,8 @@ from fastapi import Depends, HTTPException, Request
 
 from navtropy.alerts.view import WatchView
 from navtropy.analysis.site import SiteAnalysis
-from navtropy.pipeline.results import Results
-from navtropy.service.live import Live
+from navtropy.runtime.results import Results
+from navtropy.runtime.service import Service
 
 
 async def _results(request: Request) -> Results:
@@ -18,7 +18,7 @@ async def _results(request: Request) -> Results:
 
 
 Current = Annotated[Results, Depends(_results)]
-Running = Annotated[Live, Depends(_results)]
+Running = Annotated[Service, Depends(_results)]
 
 
 async def _site_name(site: str, results: Current) -> str:

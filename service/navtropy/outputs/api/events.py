@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect
 
 from navtropy.clicks.drops import explained
 from navtropy.outputs.api.context import Running
-from navtropy.service.live import Live, Receipt
+from navtropy.runtime.service import Receipt, Service
 from navtropy.sources.spool import SpoolFull
 
 router = APIRouter(tags=["events"])
@@ -77,7 +77,7 @@ async def _receive(request: Request, body: bytearray, uploads: Uploads) -> None:
         raise HTTPException(400, "the connection closed before the body had arrived") from None
 
 
-def _submit(service: Live, body: bytes, idempotency_key: str | None) -> Receipt:
+def _submit(service: Service, body: bytes, idempotency_key: str | None) -> Receipt:
     try:
         return service.submit(body, idempotency_key or None)
     except SpoolFull:

@@ -13,12 +13,12 @@ from navtropy.config.server import ServerSettings
 from navtropy.errors import NavtropyError
 from navtropy.outputs.api.access import Access, access_token
 from navtropy.outputs.api.app import create_app
-from navtropy.service.live import Live
+from navtropy.runtime.service import Service
 
 log = logging.getLogger(__name__)
 
 
-def serve(open_service: Callable[[], Live], settings: ServerSettings) -> None:
+def serve(open_service: Callable[[], Service], settings: ServerSettings) -> None:
     """Health is answered while `open_service` restores the state."""
     app = create_app(None, settings.max_body_bytes)
     config = uvicorn.Config(

@@ -11,7 +11,7 @@ from navtropy.clicks.drops import MEANINGS
 from navtropy.outputs import exports
 from navtropy.outputs.api.context import Current, SiteName
 from navtropy.outputs.summary import SiteSummary, summarise
-from navtropy.pipeline.results import SourceStatus
+from navtropy.runtime.results import SourceStatus
 from navtropy.times import to_datetime
 
 router = APIRouter(tags=["sites"])

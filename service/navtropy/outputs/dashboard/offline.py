@@ -11,7 +11,7 @@ import orjson
 from navtropy.outputs.api.app import create_app
 from navtropy.outputs.dashboard import assets
 from navtropy.outputs.dashboard.answers import collect
-from navtropy.pipeline.results import Results
+from navtropy.runtime.results import Results
 
 
 def write_report(results: Results, path: Path) -> None:

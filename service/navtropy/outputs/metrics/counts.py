@@ -11,7 +11,7 @@ from navtropy.analysis.totals import Totals
 from navtropy.clicks.drops import Drop
 from navtropy.counts.running import entropy
 from navtropy.markov.chain.entropy import typical_log2_probability
-from navtropy.pipeline.results import CheckpointStatus, Status
+from navtropy.runtime.results import CheckpointStatus, Status
 from navtropy.sessions.summary import ENTROPY_BOUNDS, ENTROPY_SUM, FIRST_BUCKET, MEASURED
 from navtropy.times import SECOND
 

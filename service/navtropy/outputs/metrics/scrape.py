@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector, generate_latest
 
 from navtropy.outputs.metrics import alerts, counts, goals, groups, model, workers
-from navtropy.service.live import Live
+from navtropy.runtime.service import Service
 
 
 class Scrape:
-    def __init__(self, service: Live) -> None:
+    def __init__(self, service: Service) -> None:
         self._service = service
 
     def collect(self) -> Iterator[Metric]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prometheus_client.core import GaugeMetricFamily, Metric
 
-from navtropy.service.live import Share
+from navtropy.runtime.service import Share
 
 
 def families(share: Share) -> Iterator[Metric]:

@@ -8,7 +8,7 @@ from rich.rule import Rule
 from rich.text import Text
 
 from navtropy.analysis.totals import SiteTotals
-from navtropy.pipeline.results import Results, Status
+from navtropy.runtime.results import Results, Status
 
 _SITES_SHOWN = 10
 

@@ -1,1 +1,0 @@
-"""The one path from clicks to results, which every command shares."""

@@ -1,0 +1,1 @@
+"""The three stages (Reader, Sessionizer, Aggregator), and the ways in which they are run."""

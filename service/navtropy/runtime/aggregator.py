@@ -1,0 +1,113 @@
+"""The third stage: from transitions to each site's tables and alerts."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from navtropy.analysis.snapshot import LinkSnapshot, Snapshot
+from navtropy.analysis.totals import Totals
+from navtropy.arrays import Ids, Ints, Records
+from navtropy.config.settings import Settings
+from navtropy.counts.histories import HistoryTable
+from navtropy.counts.links import LinkTable
+from navtropy.counts.pages import PageTable, Renumbering
+from navtropy.counts.retention import Retention
+from navtropy.runtime.messages import InputReport, UserReport
+from navtropy.runtime.results import Status
+from navtropy.sessions.packing import PackedUsers
+from navtropy.state.part import Part, Parts, prefixed, under
+from navtropy.times import NEVER
+
+if TYPE_CHECKING:
+    from navtropy.alerts.watch import Watch
+
+
+class Aggregator:
+    def __init__(self, pages: PageTable, settings: Settings, *, quick: bool = False) -> None:
+        """Transitions must be numbered by `pages`. `quick` keeps link counts only."""
+        self.pages = pages
+        self.links = LinkTable(pages)
+        self.histories = HistoryTable(settings.model.order, settings.counts.max_histories)
+        self.watch: Watch | None = None
+        self.clock = NEVER
+        self._first_click: int | None = None
+        self._retention = Retention(pages, self.links, settings.counts.max_links)
+        if not quick:
+            from navtropy.alerts import watch
+
+            self.watch = watch.Watch(settings.alerts, pages, self.links)
+
+    def add(self, batches: Iterable[Records]) -> None:
+        for transitions in batches:
+            if self._first_click is None and len(transitions):
+                self._first_click = int(transitions[0]["time"])
+            links = self.links.add(transitions)
+            if self.watch:
+                self.histories.add(transitions)
+                self.watch.add(transitions, links)
+
+    def advance(self, clock: int) -> None:
+        """Say that every transition before this time has been added."""
+        self.clock = clock
+        if self.watch and clock > NEVER:
+            self.watch.advance(clock)
+
+    def make_room(self) -> tuple[Ids, Ids] | None:
+        """Returns the new numbers of the pages and sites, if some had to go."""
+        if numbers := self._retention.make_room(self.clock):
+            self.renumber(*numbers)
+        return numbers
+
+    def renumber(self, pages: Ids, sites: Ids) -> None:
+        renumbering = Renumbering(pages, sites, self.links.renumber(pages))
+        self.histories.renumber(pages)
+        if self.watch:
+            self.watch.renumber(renumbering)
+
+    def status(self, reading: InputReport, users: UserReport) -> Status:
+        totals = Totals.of(self.pages, self.links, users.tally)
+        counted = int(totals.by_site["clicks"].sum()) + sum(users.dropped.values())
+        return Status(
+            totals=totals,
+            watch=self.watch.view() if self.watch else None,
+            dropped=dict(sorted((Counter(reading.dropped) + Counter(users.dropped)).items())),
+            first_click=self._first_click,
+            clock=None if self.clock == NEVER else self.clock,
+            tables={
+                "sites": len(self.pages.site_names),
+                "pages": self.pages.page_limit - self.pages.room,
+                "links": len(self.links),
+                "histories": len(self.histories),
+                "users": users.totals["users"],
+                "open_sessions": users.totals["open"],
+            },
+            users_evicted=users.totals["evicted"],
+            sessions_cut_short=users.totals["cut_short"],
+            # Clicks on their way between the stages count as held.
+            held=max(reading.released + reading.held - counted, 0),
+            late=reading.late,
+            sources=reading.sources,
+        )
+
+    def link_snapshot(self) -> LinkSnapshot:
+        return LinkSnapshot(self.pages, self.links)
+
+    def snapshot(self, sample: PackedUsers, users_by_site: Ints) -> Snapshot:
+        return Snapshot(self.pages, self.links, self.histories, sample, users_by_site)
+
+    def save(self) -> Parts:
+        parts = {
+            "times": Part(meta={"first_click": self._first_click, "clock": self.clock}),
+            "links": self.links.save(),
+            "histories": self.histories.save(),
+        }
+        return parts | (prefixed("watch", self.watch.save()) if self.watch else {})
+
+    def restore(self, parts: Parts) -> None:
+        """Call once the pages are restored."""
+        times = parts["times"].meta
+        self._first_click, self.clock = times["first_click"], times["clock"]
+        self.links.restore(parts["links"])
+        self.histories.restore(parts["histories"])
+        if self.watch:
+            self.watch.restore(under("watch", parts))

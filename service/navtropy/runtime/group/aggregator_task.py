@@ -1,0 +1,159 @@
+"""A group's Aggregator, fed by the transitions topic.
+
+One worker owns it. Any other can follow: it starts from the owner's checkpoint and reads the same
+transitions, so it gives the same answers, but it saves nothing and delivers no alert.
+"""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+
+from navtropy.alerts.source_monitor import SourceHealth
+from navtropy.analysis.snapshot import Snapshot
+from navtropy.arrays import joined
+from navtropy.clicks.ordering import in_time_order
+from navtropy.counts.pages import PageTable
+from navtropy.runtime import commands
+from navtropy.runtime.aggregator import Aggregator
+from navtropy.runtime.commit_loop import Checkpoint, CommitLoop
+from navtropy.runtime.group.input_health import InputHealth
+from navtropy.runtime.heartbeat import Heartbeat
+from navtropy.runtime.publisher import Publisher
+from navtropy.runtime.results import CheckpointStatus, Status
+from navtropy.runtime.store.kafka import KafkaStore, read_checkpoint
+from navtropy.runtime.transport import envelope
+from navtropy.runtime.transport.merge import Inbox
+from navtropy.runtime.transport.progress import AGGREGATOR, AggregatorProgress, ProgressTopic
+from navtropy.runtime.transport.topics import Group
+from navtropy.runtime.transport.user_summary import UserSummaries
+from navtropy.state.part import Part, Parts, prefixed, under
+
+log = logging.getLogger(__name__)
+
+
+class AggregatorTask:
+    def __init__(self, group: Group, progress: ProgressTopic, saved: Parts, *, owner: bool) -> None:
+        settings = group.settings
+        self.owner = owner
+        self._group = group
+        self._pages = PageTable(settings.counts.max_pages, settings.counts.max_sites)
+        self._aggregator = Aggregator(self._pages, settings)
+        if saved:
+            self._pages.restore(under("pages", saved))
+            self._aggregator.restore(under("aggregator", saved))
+        self._summaries = UserSummaries(under("summaries", saved))
+        self._input = InputHealth(progress, settings.server)
+        self._run_id = secrets.token_hex(8)
+        self._unsaved_command = False
+        self.publisher = Publisher(self._aggregator, self, settings, saved)
+        self.inbox = Inbox(group, group.partition("transitions"), saved.get("merge"))
+
+    @property
+    def urgent(self) -> bool:
+        return self.publisher.urgent or self._unsaved_command
+
+    def step(self, saving: CheckpointStatus) -> None:
+        if (untimed := self.inbox.poll(0)) is not None:
+            self.count(untimed)
+        self.publisher.step(saving, busy=untimed is not None)
+
+    def count(self, untimed: list[Part]) -> None:
+        """Add the transitions that are due, and take in these summaries and commands."""
+        aggregator, merge = self._aggregator, self.inbox.merge
+        if due := [envelope.renumbered(rows, sent, self._pages) for sent, rows in merge.release()]:
+            transitions = in_time_order(joined(due))
+            transitions["site"] = self._pages.site_of.take(transitions["source"])
+            aggregator.add([transitions])
+        aggregator.advance(merge.clock)
+        aggregator.make_room()
+        for part in untimed:
+            if "command" in part.meta:
+                commands.from_json(part.meta["command"]).apply(aggregator)
+                self._unsaved_command = True
+                continue
+            for site in self._summaries.add(part):
+                self._unsaved_command = True
+                # On another thread, because the analysis may be waiting for this one.
+                forget = self.publisher.analysis.forget
+                threading.Thread(target=forget, args=(site,), daemon=True).start()
+
+    def checkpoint(self) -> Checkpoint:
+        self._unsaved_command = False
+        progress = AggregatorProgress(
+            done=self.inbox.merge.done,
+            read=self.inbox.merge.read,
+            erasures=self._summaries.erasures,
+            alerts=f"{self._run_id} {self.publisher.watch.revision}",
+            saved_at=time.time(),
+        )
+        published, deliver = self.publisher.checkpoint()
+        parts = {
+            **prefixed("pages", self._pages.save()),
+            **prefixed("aggregator", self._aggregator.save()),
+            **prefixed("summaries", self._summaries.latest),
+            "merge": self.inbox.merge.save(),
+        }
+        return Checkpoint(parts | published, deliver, [progress.record(self._group, AGGREGATOR)])
+
+    def status(self) -> Status:
+        return self._aggregator.status(self._input.report(), self._summaries.report(self._pages))
+
+    def snapshot(self) -> Snapshot:
+        aggregator = self._aggregator
+        return aggregator.snapshot(*self._summaries.sample(self._pages, aggregator.links))
+
+    def source_health(self) -> Mapping[str, SourceHealth] | None:
+        health = self._input.health(self._aggregator.clock)
+        return health if self.owner else None
+
+    def close(self) -> None:
+        self.inbox.close()
+
+
+Announce = Callable[[AggregatorTask, ExitStack], None]
+"""Lets the worker answer from a task, until the stack is closed."""
+
+
+def run_owner(group: Group, progress: ProgressTopic, announce: Announce, beat: Heartbeat) -> None:
+    began = time.monotonic()
+    with (
+        closing(KafkaStore(group, group.size)) as store,
+        closing(AggregatorTask(group, progress, store.claim(), owner=True)) as task,
+    ):
+        log.info("the aggregator resumed in %.1f s", time.monotonic() - began)
+        loop = CommitLoop(task, store, group.settings.server.checkpoint_seconds)
+        loop.commit_now()
+        task.publisher.publish(loop.status)
+        with ExitStack() as stack:
+            task.publisher.start(stack, delivering=True)
+            announce(task, stack)
+            loop.run(beat.beat)
+        loop.commit_now()
+
+
+def run_follower(
+    group: Group, progress: ProgressTopic, announce: Announce, beat: Heartbeat
+) -> None:
+    """Only the owner knows whether an alert is live, so a follower reloads when alerts change."""
+
+    def alerts() -> str | None:
+        return progress.aggregator.alerts if progress.aggregator else None
+
+    def saving() -> CheckpointStatus:
+        return CheckpointStatus(saved_at=progress.aggregator and progress.aggregator.saved_at)
+
+    known = alerts()
+    task = AggregatorTask(group, progress, read_checkpoint(group, group.size), owner=False)
+    with closing(task), ExitStack() as stack:
+        task.publisher.start(stack, delivering=False)
+        for untimed in task.inbox.catch_up():
+            task.count(untimed)
+            if not beat.beat():
+                return
+        task.publisher.publish(saving())
+        announce(task, stack)
+        while beat.beat() and alerts() == known:
+            task.step(saving())

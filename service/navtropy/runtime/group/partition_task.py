@@ -1,0 +1,195 @@
+"""A Reader for one share of the input and a Sessionizer for one share of the users.
+
+They are not joined to each other: clicks go to their user's partition through the clicks topic.
+"""
+
+import logging
+import time
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+
+import numpy as np
+
+from navtropy.arrays import Records, joined
+from navtropy.clicks.batch import CLICK, OTHER
+from navtropy.clicks.dictionary import PageDictionary
+from navtropy.clicks.ordering import in_time_order
+from navtropy.config.counts import CountSettings
+from navtropy.counts.pages import PageTable
+from navtropy.counts.retention import PageUsage, Retention
+from navtropy.counts.transitions import TRANSITION
+from navtropy.runtime import commands
+from navtropy.runtime.commit_loop import Checkpoint, CommitLoop
+from navtropy.runtime.heartbeat import Heartbeat
+from navtropy.runtime.messages import OrderedClicks
+from navtropy.runtime.reader import Reader
+from navtropy.runtime.results import CheckpointStatus
+from navtropy.runtime.sessionizer import Sessionizer
+from navtropy.runtime.sources import OpenSources, Positions
+from navtropy.runtime.store.kafka import KafkaStore
+from navtropy.runtime.transport import envelope
+from navtropy.runtime.transport.merge import Inbox
+from navtropy.runtime.transport.progress import PartitionProgress, ProgressTopic
+from navtropy.runtime.transport.topics import Group, OutputRecord
+from navtropy.runtime.transport.user_summary import summarise_users
+from navtropy.sources.kafka.source import KafkaSource
+from navtropy.sources.source import Source
+from navtropy.state.part import Part, Parts, prefixed, under
+from navtropy.times import NEVER
+
+log = logging.getLogger(__name__)
+
+_COMMIT_SECONDS = 1.0
+_IDLE_SECONDS = 0.25
+_MOST_UNSENT = 500_000
+_MOST_AHEAD = 1_000_000  # Clicks that wait for slower partitions, in other workers' memory.
+_SUMMARY_BYTES_PER_SECOND = 100_000
+
+
+def run_partition(group: Group, progress: ProgressTopic, number: int, heartbeat: Heartbeat) -> None:
+    began, settings, share = time.monotonic(), group.settings, (number, group.size)
+    url = settings.server.sources[0]
+
+    def opener(positions: Positions) -> dict[str, Source]:
+        return {"kafka": KafkaSource(url, settings.kafka, positions.get("kafka"), share)}
+
+    with ExitStack() as opened:
+        store = opened.enter_context(closing(KafkaStore(group, number)))
+        task = PartitionTask(group, progress, number, opener, store.claim())
+        opened.callback(task.close)
+        took = time.monotonic() - began
+        log.info("partition %d resumed in %.1f s, from %.1f MB", number, took, store.size / 1e6)
+        interval = min(_COMMIT_SECONDS, settings.server.checkpoint_seconds)
+        CommitLoop(task, store, interval).run(heartbeat.beat)
+
+
+def restored_sessionizer(settings: CountSettings, saved: Parts) -> Sessionizer:
+    pages = PageTable(settings.max_pages, settings.max_sites)
+    sessionizer = Sessionizer(pages, settings, limited=True)
+    if saved:
+        pages.restore(under("pages", saved))
+        sessionizer.restore(under("sessionizer", saved))
+    return sessionizer
+
+
+class PartitionTask:
+    def __init__(
+        self, group: Group, progress: ProgressTopic, number: int, opener: OpenSources, saved: Parts
+    ) -> None:
+        self._group, self._progress, self._number = group, progress, number
+        self._sessionizer = restored_sessionizer(group.settings.counts, saved)
+        self._pages = self._sessionizer.pages
+        self._usage = PageUsage(self._pages, self._sessionizer.clock)
+        self._retention = Retention(self._pages, self._usage, group.settings.counts.max_links)
+        own = saved.get("partition", Part(meta={"late": 0, "erasures": {}})).meta
+        self._late: int = own["late"]
+        self._erasures = Counter[str](own["erasures"])  # By site.
+        self._clicks: list[OrderedClicks] = []
+        self._transitions: list[Records] = []
+        self._unsent = 0
+        self._ahead = deque[tuple[int, int]]()  # The clock and the clicks of each commit.
+        self._summary_due, self._users_changed = 0.0, True
+        self._inbox = Inbox(group, group.partition("clicks", number), saved.get("merge"))
+        self._reader = Reader(group.settings, group.key, opener, under("reader", saved))
+
+    @property
+    def urgent(self) -> bool:
+        return self._unsent > _MOST_UNSENT
+
+    def step(self, saving: CheckpointStatus) -> None:
+        clicks = self._reader.step(read=not self._is_far_ahead())
+        if len(clicks.rows):
+            self._clicks.append(clicks)
+            self._unsent += len(clicks.rows)
+        idle = min(_IDLE_SECONDS, self._group.settings.server.checkpoint_seconds)
+        if self._inbox.poll(0 if self._reader.busy else idle) is not None:
+            self._count()
+
+    def checkpoint(self) -> Checkpoint:
+        position, reading = self._reader.checkpoint().position, self._reader.report()
+        progress = PartitionProgress(
+            reading=reading.model_copy(update={"late": self._late}),
+            clock=self._sessionizer.clock,
+            done=self._inbox.merge.done,
+            erasures=self._erasures.total(),
+            saved_at=time.time(),
+        )
+        output = [
+            *self._send_clicks(reading.until),
+            *self._send_transitions(),
+            progress.record(self._group, self._number),
+        ]
+        self._unsent = 0
+        # Only now, since the transitions that were waiting had the old numbers.
+        if numbers := self._retention.make_room(self._sessionizer.clock):
+            self._sessionizer.renumber(*numbers)
+            self._usage.renumber(numbers[0])
+        parts = {
+            **prefixed("reader", position),
+            **prefixed("pages", self._pages.save()),
+            **prefixed("sessionizer", self._sessionizer.save()),
+            "merge": self._inbox.merge.save(),
+            "partition": Part(meta={"late": self._late, "erasures": dict(self._erasures)}),
+        }
+        return Checkpoint(parts, lambda: self._reader.sources.saved(position["sources"]), output)
+
+    def close(self) -> None:
+        self._reader.close()
+        self._inbox.close()
+
+    def _is_far_ahead(self) -> bool:
+        clocks = [each.clock for each in self._progress.partitions.values()]
+        counted = min(clocks) if self._progress.complete else NEVER
+        while self._ahead and self._ahead[0][0] <= counted:
+            self._ahead.popleft()
+        return sum(size for _, size in self._ahead) > _MOST_AHEAD
+
+    def _count(self) -> None:
+        pages, batches, erasures = PageDictionary(), [np.zeros(0, CLICK)], []
+        for sent, rows in self._inbox.merge.release():
+            if "command" in sent.meta:
+                erasures.append(commands.EraseUser(**sent.meta["command"]["fields"]))
+            else:
+                batches.append(envelope.renumbered(rows, sent, pages))
+        rows = in_time_order(joined(batches))
+        self._late += int(np.searchsorted(rows["time"], self._sessionizer.clock))
+        self._keep(self._sessionizer.count(OrderedClicks(rows, pages, self._inbox.merge.clock)))
+        for erasure in erasures:
+            self._keep(self._sessionizer.erase(erasure.user))
+            self._erasures[erasure.site if erasure.site in self._pages.sites else OTHER] += 1
+            self._summary_due, self._users_changed = 0, True
+
+    def _keep(self, batches: Iterable[Records]) -> None:
+        for transitions in batches:
+            self._usage.add(transitions)
+            self._transitions.append(transitions)
+            self._unsent += len(transitions)
+            self._users_changed = True
+
+    def _send_clicks(self, until: int) -> Iterator[OutputRecord]:
+        """Every partition gets an envelope, because even an empty one tells the time."""
+        clicks, self._clicks = OrderedClicks.join(self._clicks), []
+        if len(clicks.rows):
+            self._ahead.append((until, len(clicks.rows)))
+        shares = self._group.partition_of(clicks.rows["user"])
+        rows = clicks.rows.take(np.argsort(shares.astype(np.uint16), kind="stable"))
+        ends = np.cumsum(np.bincount(shares, minlength=self._group.size))
+        for number, share in enumerate(np.split(rows, ends[:-1])):
+            packed = envelope.pack(share, clicks.pages, until, idle=self._reader.idle)
+            to = self._group.partition("clicks", number)
+            yield from envelope.records(to, str(self._number), packed)
+
+    def _send_transitions(self) -> Iterator[OutputRecord]:
+        to, sender = self._group.partition("transitions"), str(self._number)
+        rows, self._transitions = joined([np.zeros(0, TRANSITION), *self._transitions]), []
+        packed = envelope.pack(rows, self._pages, self._sessionizer.clock)
+        yield from envelope.records(to, sender, packed)
+        if self._users_changed and time.monotonic() >= self._summary_due:
+            summary = summarise_users(self._sessionizer, self._group.size)
+            summary.meta |= {"shard": self._number, "erasures": dict(self._erasures)}
+            records = list(envelope.records(to, sender, summary))
+            size = sum(len(record.value or b"") for record in records)
+            self._summary_due = time.monotonic() + size / _SUMMARY_BYTES_PER_SECOND
+            self._users_changed = False
+            yield from records

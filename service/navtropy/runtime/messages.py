@@ -1,0 +1,63 @@
+"""What the stages pass on. Transitions go as plain `TRANSITION` records."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from pydantic import BaseModel
+
+from navtropy.arrays import Floats, Records, joined
+from navtropy.clicks.batch import CLICK
+from navtropy.clicks.dictionary import PageDictionary
+from navtropy.runtime.results import SourceStatus
+from navtropy.state.part import Parts
+from navtropy.times import NEVER
+
+
+class InputReport(BaseModel):
+    """Where the reading stands."""
+
+    sources: list[SourceStatus] = []
+    dropped: dict[str, int] = {}
+    released: int = 0
+    held: int = 0
+    late: int = 0
+    until: int = NEVER
+    newest: int = NEVER
+    """Once the clock is here, all that has been read is counted."""
+
+
+@dataclass
+class OrderedClicks:
+    """From a Reader to a Sessionizer."""
+
+    rows: Records
+    """`CLICK` records in time order, whose pages are numbered by `pages`."""
+    pages: PageDictionary
+    until: int
+    """Later batches have no earlier clicks, except for late ones."""
+    position: Parts = field(default_factory=dict)
+    """In the last batch before a checkpoint, the Reader's state just after that batch."""
+
+    @classmethod
+    def join(cls, batches: "list[OrderedClicks]") -> "OrderedClicks":
+        """Batches of one Reader, end to end. Their pages may be renumbered in place."""
+        if not batches:
+            return cls(np.zeros(0, CLICK), PageDictionary(), NEVER)
+        pages = batches[-1].pages
+        for batch in batches:
+            if batch.pages is not pages:
+                column = batch.rows["page"]
+                reduced, numbers = batch.pages.reduced_to(column)
+                column[:] = pages.admit(reduced.keys, reduced.names)[numbers[column]]
+        return cls(joined([batch.rows for batch in batches]), pages, batches[-1].until)
+
+
+@dataclass(frozen=True)
+class UserReport:
+    """From the Sessionizers to the Aggregator: the figures that only they can know."""
+
+    tally: Floats
+    """As `tally_users` gives it, by the Aggregator's numbers of sites."""
+    totals: dict[str, int]
+    """As `Sessionizer.totals` gives them."""
+    dropped: dict[str, int]

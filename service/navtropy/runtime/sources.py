@@ -1,0 +1,134 @@
+"""The live sources, read into batches of clicks."""
+
+from collections.abc import Callable, Iterator, Mapping, Set
+from typing import Any
+
+from navtropy.alerts.source_monitor import SourceHealth
+from navtropy.clicks.batch import ClickBatch
+from navtropy.clicks.reader import ClickReader
+from navtropy.config.input import InputSettings
+from navtropy.runtime.results import SourceStatus
+from navtropy.runtime.store.format import load_message
+from navtropy.sources.source import Chunk, Position, Progress, Source
+from navtropy.sources.spool import Spool
+from navtropy.state.part import Part
+
+_PATIENCE_SECONDS = 60  # For an unreachable source, before the others go on without it.
+
+Positions = Mapping[str, Position]
+OpenSources = Callable[[Positions], Mapping[str, Source]]
+"""Opens sources at their saved positions. Both are named by the same keys."""
+
+
+class SourceSet:
+    """Streams are named here by their source's key and their own name."""
+
+    def __init__(
+        self,
+        opener: OpenSources,
+        settings: InputSettings,
+        key: bytes,
+        saved: Part | None,
+    ) -> None:
+        self._settings, self._key = settings, key
+        self._readers: dict[str, ClickReader] = {}
+        self._contexts: dict[str, Any] = saved.meta["contexts"] if saved else {}
+        # A source that is left out of one run keeps its place for the next.
+        self._positions: dict[str, Position] = saved.meta["positions"] if saved else {}
+        self._last_saved: Positions = self._positions
+        self.sources = opener(self._positions)
+        self.spool = next((s for s in self.sources.values() if isinstance(s, Spool)), None)
+        self._reached_at: dict[str, float] = {}
+        self._delivered: set[str] = set()
+
+    @property
+    def reachable(self) -> bool:
+        return all(source.reachable for source in self.sources.values())
+
+    def read(self, paused: Set[str]) -> Iterator[tuple[str, ClickBatch]]:
+        for key, source in self.sources.items():
+            own = {name.removeprefix(f"{key} ") for name in paused if name.startswith(f"{key} ")}
+            yield from self._batches(key, source.poll(own))
+
+    def drain_spool(self) -> Iterator[tuple[str, ClickBatch]]:
+        """At least all that has been posted so far, however fast more comes."""
+        if spool := self.spool:
+            spool.seal()
+            waiting = _status(spool).lag
+            while waiting > 0 and (chunks := spool.poll(set())):
+                waiting -= sum(len(chunk.data) for chunk in chunks)
+                yield from self._batches(spool.name, chunks)
+
+    def progress(self, now: float) -> dict[str, Progress]:
+        for key, source in self.sources.items():
+            if source.reachable or key not in self._reached_at:
+                self._reached_at[key] = now
+        latest = max(self._reached_at.values())
+        progress = {
+            f"{key} {stream}": place
+            if latest - self._reached_at[key] < _PATIENCE_SECONDS
+            else Progress(behind=False)
+            for key, source in self.sources.items()
+            for stream, place in source.streams().items()
+        }
+        for stream in self._readers.keys() - progress.keys():
+            del self._readers[stream]
+        return progress
+
+    def statuses(self) -> list[SourceStatus]:
+        return [_status(source) for source in self.sources.values()]
+
+    def health(self) -> dict[str, SourceHealth]:
+        """Whether a source has delivered is counted from the call before."""
+        delivered, self._delivered = self._delivered, set()
+        return {
+            status.name: SourceHealth(status.reachable, not status.behind, key in delivered)
+            for key, status in zip(self.sources, self.statuses(), strict=True)
+        }
+
+    def save(self) -> Part:
+        contexts = self._contexts | {name: r.context() for name, r in self._readers.items()}
+        positions = self._positions | {key: s.position() for key, s in self.sources.items()}
+        return Part(
+            meta={"positions": positions, "contexts": {k: v for k, v in contexts.items() if v}}
+        )
+
+    def saved(self, part: Part) -> None:
+        """This part is safe. A restart may still fall back on the one before it."""
+        oldest, latest = self._last_saved, part.meta["positions"]
+        for key, source in self.sources.items():
+            if key in oldest:
+                source.saved(latest[key], oldest[key])
+        self._last_saved = latest
+
+    def close(self) -> None:
+        for source in self.sources.values():
+            source.close()
+
+    def _batches(self, key: str, chunks: list[Chunk]) -> Iterator[tuple[str, ClickBatch]]:
+        for chunk in chunks:
+            self._delivered.add(key)
+            stream = f"{key} {chunk.stream}"
+            batch = self._batch(stream, self.sources[key], chunk)
+            batch.dropped.update(chunk.dropped)
+            yield stream, batch
+
+    def _batch(self, stream: str, source: Source, chunk: Chunk) -> ClickBatch:
+        if isinstance(source, Spool) and chunk.data:
+            return ClickBatch.from_part(load_message(chunk.data))
+        if stream not in self._readers:
+            context = self._contexts.pop(stream, None)
+            reader = ClickReader(self._settings, self._key, name=chunk.stream, context=context)
+            self._readers[stream] = reader
+        return self._readers[stream].read(chunk.data)
+
+
+def _status(source: Source) -> SourceStatus:
+    streams = source.streams().values()
+    return SourceStatus(
+        name=source.name,
+        reachable=source.reachable,
+        behind=any(place.behind for place in streams),
+        lag=sum(place.lag for place in streams),
+        lag_unit=source.lag_unit,
+    )

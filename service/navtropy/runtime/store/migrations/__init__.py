@@ -1,0 +1,1 @@
+"""One package for each format after the first, which leads to it from the one before."""

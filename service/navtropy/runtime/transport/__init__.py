@@ -1,0 +1,1 @@
+"""The Kafka topics that join the stages in a group of workers."""

@@ -1,1 +1,0 @@
-"""The pipeline kept running: live sources, checkpoints and periodic analysis."""
