@@ -94,7 +94,8 @@ def test_the_dependencies_are_exactly_what_is_imported():
     providers = packages_distributions()
     used = {plain(providers[library][0]) for library in libraries}
     used.add("crawler-user-agents")  # Its list is read as a file.
-    assert used == set(map(plain, project["dependencies"]))
+    declared = project["dependencies"] + project["optional-dependencies"]["aws"]
+    assert used == set(map(plain, declared))
     pinned = set(re.findall(r"(?m)^([\w-]+)==", (ROOT / "constraints.txt").read_text()))
     extras = project["optional-dependencies"].values()
     assert used | {plain(name) for extra in extras for name in extra} <= pinned

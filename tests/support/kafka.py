@@ -115,6 +115,8 @@ class Broker:
         )
         modules = {
             "plain": f'plain.PlainLoginModule required user_{USER}="{PASSWORD}"',
+            "oauthbearer": "oauthbearer.OAuthBearerLoginModule required"
+            ' unsecuredLoginStringClaim_sub="broker"',
             "scram-sha-256": "scram.ScramLoginModule required",
             "scram-sha-512": "scram.ScramLoginModule required",
         }
@@ -152,6 +154,7 @@ class Broker:
             ssl.truststore.location={self.certificate}
             ssl.client.auth=required
             sasl.enabled.mechanisms={",".join(modules).upper()}
+            connections.max.reauth.ms=3600000
             {logins}
         """
         self._properties.write_text(lines)

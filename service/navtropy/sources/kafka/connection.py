@@ -5,6 +5,7 @@ import re
 import ssl
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any, Self
 
 from kafka import KafkaConsumer
@@ -64,9 +65,7 @@ class Cluster:
             "reconnect_backoff_max_ms": 2_000,
             "security_protocol": f"SASL_{transport}" if settings.sasl else transport,
             "ssl_context": _tls_context(settings) if settings.tls else None,
-            "sasl_mechanism": settings.sasl,
-            "sasl_plain_username": settings.username,
-            "sasl_plain_password": settings.password and settings.password.get_secret_value(),
+            **_login(settings),
         }
         self._failures = ConnectionFailures()
         # The library logs several lines for every retry. We log one, with `explain`.
@@ -96,6 +95,24 @@ class Cluster:
     def explain(self, error: BaseException) -> str:
         """One line on a failure of one of this cluster's clients."""
         return self._failures.explain(error)
+
+
+def _login(settings: KafkaSettings) -> dict[str, Any]:
+    options: dict[str, Any] = {"sasl_mechanism": settings.sasl}
+    if settings.sasl == "OAUTHBEARER":
+        from navtropy.sources.kafka.oauth import TokenProvider  # Its HTTP client is slow to load.
+
+        options["sasl_oauth_token_provider"] = TokenProvider(settings)
+    elif settings.sasl == "AWS_MSK_IAM":
+        if not find_spec("botocore"):
+            raise NavtropyError("AWS_MSK_IAM needs the aws extra: pip install '.[aws]'")
+        from navtropy.sources.kafka import msk
+
+        msk.register()
+    elif settings.password:
+        options["sasl_plain_username"] = settings.username
+        options["sasl_plain_password"] = settings.password.get_secret_value()
+    return options
 
 
 def _tls_context(settings: KafkaSettings) -> ssl.SSLContext:
