@@ -19,6 +19,7 @@ _SELF_DECLARED = re.compile(
     r"|uptime|^gatus|zabbix|site24x7|synthetic|^check_http|monitoring|^monit/|nagios|icinga|^prtg"
     r"|checkly|^consul |^munin|^netdata|^telegraf|scanner|^nuclei|sqlmap|^masscan"
     r"|feed.?(?:reader|fetch|parser)|\brss|newsboat|netnewswire|miniflux|newsblur|inoreader"
+    r"|\+https?://"
 )
 
 

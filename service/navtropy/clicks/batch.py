@@ -38,6 +38,11 @@ CLICK = np.dtype(
 """What passes from reading to sessions. With only a time, a user and a page it is a plain click."""
 
 
+def count_clicks(rows: Records) -> int:
+    """Of `CLICK` records, those that are not yet counted as a drop."""
+    return len(rows) - int(np.count_nonzero(rows["drop"]))
+
+
 def page_key(site: str, page: str) -> int:
     """A page's identity, the same on every machine."""
     return xxhash.xxh3_64_intdigest(f"{len(site)}:{site}{page}".encode())

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from navtropy.arrays import Ids, Keys, Records
+from navtropy.arrays import Ids, Keys, Records, joined
 from navtropy.clicks.batch import ClickBatch, PageName
 from navtropy.native.index import Index
 
@@ -40,8 +40,9 @@ class PageDictionary:
 
     def number(self, batch: ClickBatch) -> Records:
         """A batch as `CLICK` records, with the pages numbered by this dictionary."""
-        rows = batch.rows()
-        rows["page"] = self.admit(batch.page_keys, batch.page_names).take(rows["page"])
+        rows, keys, names = batch.named_rows()
+        rows = joined([rows]) if batch.detailed else rows  # The batch may be read again.
+        rows["page"] = self.admit(keys, names).take(rows["page"])
         return rows
 
     def reduced_to(self, used: Records) -> tuple[Self, Ids]:

@@ -6,7 +6,7 @@ from navtropy.arrays import Ints, Keys, Mask, Records
 from navtropy.clicks.batch import CLICK
 from navtropy.clicks.candidates import Candidates
 from navtropy.clicks.drops import Drop
-from navtropy.clicks.marks import ICON, SAME_USER
+from navtropy.clicks.marks import ASIDE, SAME_USER
 from navtropy.formats.fields import Field
 from navtropy.formats.parser import ParsedLines
 from navtropy.native.hashing import keyed_hashes
@@ -37,7 +37,7 @@ def are_telling(records: ParsedLines, found: Candidates, drops: Records) -> Mask
     rows = found.rows
     loaded = LOADED_BY_PAGES.take(found.kinds) & (found.statuses < 400)
     loaded &= drops[rows] != Drop.PREFETCH
-    loaded &= (found.marks & ICON == 0) | records[Field.REFERRER].present[rows]
+    loaded &= (found.marks & ASIDE == 0) | records[Field.REFERRER].present[rows]
     # A page's assets mostly come in a row, and one of them says as much as all.
     again = loaded[1:] & loaded[:-1]
     for column in (records.times[rows], found.kinds, found.marks, found.sites.places):

@@ -3,7 +3,7 @@
 import re
 
 from navtropy.arrays import Mask
-from navtropy.clicks.marks import API, DATA, ICON
+from navtropy.clicks.marks import API, ASIDE, DATA
 from navtropy.native.texts import Texts
 
 # Each gives the path of the page whose data it is.
@@ -15,14 +15,17 @@ _PAGE_DATA = re.compile(
 )
 _DATA_PARAMETERS = ("_rsc", "_data")  # Next.js and Remix
 _API = re.compile(rb"(?i)/(?:api|ajax|xhr|rest|graphql|trpc|rpc|_api)(?:/|$)")
-_ICON = re.compile(rb"(?i)(?:icon|manifest)[^/]*$|\.(?:ico|txt|xml)$|/\.well-known/")
+_ASIDE = re.compile(
+    rb"(?i)(?:icon|manifest)[^/]*$|/\.well-known/"
+    rb"|\.(?:ico|txt|xml|csv|pdf|docx?|xlsx?|pptx?|zip|gz|tgz|tar|exe|dmg|jar|mp3|mp4)$"
+)
 
 
 def marked_path(path: bytes) -> tuple[bytes, int]:
     """The path of the page that a request is about, and the request's marks."""
     if path.endswith(b".json") and (found := _PAGE_DATA.fullmatch(path)):
         return next(filter(None, found.groups()), b"/"), DATA
-    return path, API * bool(_API.search(path)) | ICON * bool(_ICON.search(path))
+    return path, API * bool(_API.search(path)) | ASIDE * bool(_ASIDE.search(path))
 
 
 def ask_for_data(queries: Texts) -> Mask:

@@ -14,8 +14,8 @@ API = 16
 """Its path is of a kind that scripts ask for, such as `/api/`."""
 DATA = 32
 """A framework asks for a page's data like this, both ahead of a click and on one."""
-ICON = 64
-"""An asset that a server may be asked for even if a CDN has all the others."""
+ASIDE = 64
+"""An asset that is no part of a page, such as an icon or a download, and so shows no browser."""
 CALL = 128
 """Its headers say that it is no page."""
 

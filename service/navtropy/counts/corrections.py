@@ -19,7 +19,7 @@ def runs(transitions: Records) -> Iterator[Records]:
     flags = transitions["flags"]
     corrected = flags & CORRECTION != 0
     if not corrected.any():
-        yield transitions
+        yield from [transitions] if len(transitions) else []
         return
     kinds = corrected * (1 + transitions["step"].astype(np.int64))
     whole = flags & WHOLE_PAGE != 0

@@ -115,8 +115,7 @@ class LinkTable:
         return Part(arrays | {"inferred": self.inferred.copy()}, dict(self.taken_back))
 
     def restore(self, part: Part) -> None:
-        keys, counts, viewed = (part.arrays[name] for name in ("keys", "counts", "viewed"))
-        self._load(keys, counts, part.arrays.get("inferred", 0 * counts), viewed)
+        self._load(*(part.arrays[name] for name in ("keys", "counts", "inferred", "viewed")))
         self.taken_back = Counter(part.meta)
 
     def _number(self, keys: Keys) -> Ids:

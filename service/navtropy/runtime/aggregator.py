@@ -8,10 +8,13 @@ from navtropy.analysis.snapshot import LinkSnapshot, Snapshot
 from navtropy.analysis.totals import Totals
 from navtropy.arrays import Ids, Ints, Records
 from navtropy.config.settings import Settings
+from navtropy.counts import corrections
+from navtropy.counts.failures import FailureBatch, FailureTally
 from navtropy.counts.histories import HistoryTable
 from navtropy.counts.links import LinkTable
 from navtropy.counts.pages import PageTable, Renumbering
 from navtropy.counts.retention import Retention
+from navtropy.counts.transitions import CORRECTION
 from navtropy.runtime.messages import InputReport, UserReport
 from navtropy.runtime.results import Status
 from navtropy.sessions.packing import PackedUsers
@@ -28,6 +31,7 @@ class Aggregator:
         self.pages = pages
         self.links = LinkTable(pages)
         self.histories = HistoryTable(settings.model.order, settings.counts.max_histories)
+        self.failures = FailureTally(pages)
         self.watch: Watch | None = None
         self.clock = NEVER
         self._first_click: int | None = None
@@ -37,14 +41,28 @@ class Aggregator:
 
             self.watch = watch.Watch(settings.alerts, pages, self.links)
 
-    def add(self, batches: Iterable[Records]) -> None:
-        for transitions in batches:
-            if self._first_click is None and len(transitions):
-                self._first_click = int(transitions[0]["time"])
-            links = self.links.add(transitions)
-            if self.watch:
-                self.histories.add(transitions)
-                self.watch.add(transitions, links)
+    def add(self, batches: Iterable[Records | FailureBatch]) -> None:
+        for batch in batches:
+            if isinstance(batch, FailureBatch):
+                self._add_failures(batch)
+                continue
+            for transitions in corrections.runs(batch):
+                if transitions[0]["flags"] & CORRECTION:
+                    self.links.correct(transitions)
+                else:
+                    self._add_transitions(transitions)
+
+    def _add_transitions(self, transitions: Records) -> None:
+        if self._first_click is None:
+            self._first_click = int(transitions[0]["time"])
+        links = self.links.add(transitions)
+        if self.watch:
+            self.histories.add(transitions)
+            self.watch.add(transitions, links)
+
+    def _add_failures(self, failures: FailureBatch) -> None:
+        if self.watch:
+            self.failures.add(failures)
 
     def advance(self, clock: int) -> None:
         """Say that every transition before this time has been added."""
@@ -66,11 +84,13 @@ class Aggregator:
 
     def status(self, reading: InputReport, users: UserReport) -> Status:
         totals = Totals.of(self.pages, self.links, users.tally)
-        counted = int(totals.by_site["clicks"].sum()) + sum(users.dropped.values())
+        later = Counter(users.dropped)
+        later.update(self.links.taken_back)
+        counted = int(totals.by_site["clicks"].sum()) + later.total()
         return Status(
             totals=totals,
             watch=self.watch.view() if self.watch else None,
-            dropped=dict(sorted((Counter(reading.dropped) + Counter(users.dropped)).items())),
+            dropped=dict(sorted((Counter(reading.dropped) + later).items())),
             first_click=self._first_click,
             clock=None if self.clock == NEVER else self.clock,
             tables={
@@ -83,6 +103,9 @@ class Aggregator:
             },
             users_evicted=users.totals["evicted"],
             sessions_cut_short=users.totals["cut_short"],
+            learned=users.learned,
+            taken_back=self.links.taken_back.total(),
+            failures=self.failures.view(),
             # Clicks on their way between the stages count as held.
             held=max(reading.released + reading.held - counted, 0),
             late=reading.late,
@@ -100,6 +123,7 @@ class Aggregator:
             "times": Part(meta={"first_click": self._first_click, "clock": self.clock}),
             "links": self.links.save(),
             "histories": self.histories.save(),
+            **prefixed("failures", self.failures.save()),
         }
         return parts | (prefixed("watch", self.watch.save()) if self.watch else {})
 
@@ -109,5 +133,6 @@ class Aggregator:
         self._first_click, self.clock = times["first_click"], times["clock"]
         self.links.restore(parts["links"])
         self.histories.restore(parts["histories"])
+        self.failures.restore(under("failures", parts))
         if self.watch:
             self.watch.restore(under("watch", parts))

@@ -14,7 +14,7 @@ from xxhash import xxh3_128_intdigest
 
 from navtropy.analysis.snapshot import LinkSnapshot, Snapshot
 from navtropy.arrays import Records, as_bytes, grown
-from navtropy.clicks.batch import CLICK
+from navtropy.clicks.batch import CLICK, count_clicks
 from navtropy.clicks.dictionary import PageDictionary
 from navtropy.clicks.files import display_name, read_file
 from navtropy.clicks.ordering import believed_end, in_time_order
@@ -55,6 +55,8 @@ class FileRun:
         self.pipeline.count(OrderedClicks(rows, self._pages, believed_end(rows["time"])))
         self.pipeline.finish()
         self._status = self.pipeline.status(InputReport(dropped=self._dropped))
+        if not self._status.clicks:
+            raise NavtropyError(self._why_no_clicks(paths, Counter(self._status.dropped)))
 
     def status(self) -> Status:
         return self._status
@@ -95,18 +97,19 @@ class FileRun:
             checksum = xxh3_128_intdigest(read[start:size].data)
             if checksum in seen:
                 log.warning("%s has the same clicks as %s, and is left out", path, seen[checksum])
-                self._dropped["repeated_file"] += (size - start) // CLICK.itemsize
+                self._dropped["repeated_file"] += count_clicks(read[start:size].view(CLICK))
                 size = start
             else:
                 seen[checksum] = path
         clicks = read[:size].view(CLICK)
         if not len(clicks):
-            raise NavtropyError(self._why_no_clicks(paths))
+            raise NavtropyError(self._why_no_clicks(paths, self._dropped))
         return clicks
 
-    def _why_no_clicks(self, paths: Sequence[Path]) -> str:
+    @staticmethod
+    def _why_no_clicks(paths: Sequence[Path], dropped: Counter[str]) -> str:
         where = display_name(paths[0]) if len(paths) == 1 else f"the {len(paths)} files"
-        drops = ", ".join(f"{n:,} {reason}" for reason, n in self._dropped.most_common())
+        drops = ", ".join(f"{n:,} {reason}" for reason, n in dropped.most_common())
         if not drops:
             return f"no clicks in {where}: there are no records"
         return f"no clicks in {where}: every record was dropped ({drops}); try `navtropy check`"

@@ -9,6 +9,7 @@ from navtropy.arrays import Floats, Records, joined
 from navtropy.clicks.batch import CLICK
 from navtropy.clicks.dictionary import PageDictionary
 from navtropy.runtime.results import SourceStatus
+from navtropy.sessions.navigation.findings import LearnedPath
 from navtropy.state.part import Parts
 from navtropy.times import NEVER
 
@@ -61,3 +62,4 @@ class UserReport:
     totals: dict[str, int]
     """As `Sessionizer.totals` gives them."""
     dropped: dict[str, int]
+    learned: list[LearnedPath]

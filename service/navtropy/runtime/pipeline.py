@@ -17,7 +17,7 @@ class Pipeline:
     def __init__(self, settings: Settings, *, live: bool, quick: bool = False) -> None:
         """A pipeline that is not `live` forgets no user, and analyses all of them."""
         self.pages = PageTable(settings.counts.max_pages, settings.counts.max_sites)
-        self.sessionizer = Sessionizer(self.pages, settings.counts, limited=live)
+        self.sessionizer = Sessionizer(self.pages, settings, limited=live)
         self.aggregator = Aggregator(self.pages, settings, quick=quick)
         self._live = live
 
@@ -35,7 +35,9 @@ class Pipeline:
 
     def status(self, reading: InputReport) -> Status:
         users = self.sessionizer
-        report = UserReport(users.tally(), users.totals(), users.dropped)
+        report = UserReport(
+            users.tally(), users.totals(), users.dropped, users.navigation.learned()
+        )
         return self.aggregator.status(reading, report)
 
     def snapshot(self) -> Snapshot:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from navtropy.clicks.batch import CLICK, ClickBatch
+from navtropy.clicks.batch import CLICK, ClickBatch, count_clicks
 from navtropy.clicks.dictionary import PageDictionary
 from navtropy.clicks.ordering import Ordering
 from navtropy.config.settings import Settings
@@ -55,14 +55,14 @@ class Reader:
         self._ordering.tick(int(passed * SECOND), caught_up=self._caught_up)
         rows, until = self._ordering.release(progress, wall_clock())
         self._paused = self._ordering.paused(progress)
-        self._released, self._until = self._released + len(rows), max(self._until, until)
+        self._released, self._until = self._released + count_clicks(rows), max(self._until, until)
         return OrderedClicks(rows, self._pages, until)
 
     def release_user(self, user: int) -> OrderedClicks:
         """All of one user's clicks that have been accepted, without waiting for their turn."""
         self._hold(self.sources.drain_spool())
         rows = self._ordering.release_user(user)
-        self._released += len(rows)
+        self._released += count_clicks(rows)
         return OrderedClicks(rows, self._pages, NEVER)
 
     def checkpoint(self) -> OrderedClicks:
@@ -84,7 +84,7 @@ class Reader:
             sources=self.sources.statuses(),
             dropped=self._dropped,
             released=self._released,
-            held=len(held),
+            held=count_clicks(self._ordering.held),
             late=self._ordering.late,
             until=self._until,
             newest=int(believed.max(initial=self._until)),

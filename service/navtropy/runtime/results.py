@@ -10,6 +10,8 @@ from pydantic import BaseModel
 
 from navtropy.analysis.snapshot import LinkSnapshot
 from navtropy.analysis.totals import Totals
+from navtropy.counts.failures import FailureView
+from navtropy.sessions.navigation.findings import LearnedPath
 
 if TYPE_CHECKING:
     from navtropy.alerts.view import WatchView
@@ -47,6 +49,11 @@ class Status:
     tables: dict[str, int]
     users_evicted: int
     sessions_cut_short: int
+    learned: list[LearnedPath] = field(default_factory=list)
+    """The paths that have turned out to be no pages."""
+    taken_back: int = 0
+    """Clicks that were counted at first, and are now among the drops."""
+    failures: FailureView | None = None
     held: int = 0
     late: int = 0
     sources: list[SourceStatus] = field(default_factory=list)

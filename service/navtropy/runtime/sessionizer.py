@@ -6,10 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from navtropy.arrays import Floats, Ids, Records
-from navtropy.config.counts import CountSettings
+from navtropy.clicks.batch import NamedRows
+from navtropy.clicks.dictionary import PageDictionary
+from navtropy.config.settings import Settings
 from navtropy.counts import retention
+from navtropy.counts.failures import FailureBatch
 from navtropy.counts.pages import PageTable
 from navtropy.runtime.messages import OrderedClicks
+from navtropy.sessions import stretches
+from navtropy.sessions.mending import mend, open_sessions
+from navtropy.sessions.navigation.navigation import Navigation
 from navtropy.sessions.profile import Profile
 from navtropy.sessions.shard import Shard
 from navtropy.sessions.summary import tally_users
@@ -19,34 +25,63 @@ _PIECE = 1 << 18  # numpy copies indexes to a wider type, so a whole file's go i
 
 
 class Sessionizer:
-    def __init__(self, pages: PageTable, settings: CountSettings, *, limited: bool) -> None:
+    def __init__(self, pages: PageTable, settings: Settings, *, limited: bool) -> None:
         """Transitions are numbered by `pages`. Unless `limited`, no user is ever forgotten."""
         self.pages = pages
-        self.shard = Shard(pages, settings, limited=limited)
+        self.shard = Shard(pages, settings.counts, limited=limited)
         self.dropped = Counter[str]()
-        self._min_clicks = settings.min_user_clicks
+        self.navigation = Navigation(
+            settings.counts.timeout,
+            lambda: open_sessions(self.shard.users, pages),
+            self.dropped,
+            finds_robots=not settings.input.keep_bots,
+        )
+        self._limited = limited
+        self._min_clicks = settings.counts.min_user_clicks
 
     @property
     def clock(self) -> int:
         return self.shard.users.clock
 
-    def count(self, clicks: OrderedClicks) -> Iterator[Records]:
-        """Yields transitions. The batch's pages are renumbered in place."""
-        column, views = clicks.rows["page"], np.zeros(len(clicks.pages), np.int64)
-        pieces = np.array_split(column, len(column) // max(len(views), _PIECE) + 1)
-        if len(column):
-            for piece in pieces:
-                views += np.bincount(piece, minlength=len(views))
-            numbers = retention.admit(self.pages, clicks.pages, views)
-            for piece in pieces:
-                piece[:] = numbers.take(piece)
-        return self.shard.count(clicks.rows, clicks.until)
+    def count(self, clicks: OrderedClicks) -> Iterator[Records | FailureBatch]:
+        """Yields transitions, and failures ahead of those of their time.
+
+        The batch's pages may be renumbered in place.
+        """
+        plain, requests = np.split(clicks.rows, [self.navigation.plain_rows(clicks.rows)])
+        if len(plain):
+            numbers = self._admit(plain, clicks.pages)
+            for piece in _pieces(plain, clicks.pages):
+                piece["page"] = numbers.take(piece["page"])
+        if not len(requests):
+            yield from self.shard.count(plain, clicks.until)
+            return
+        yield from self.shard.count(plain, min(int(requests[0]["time"]), clicks.until))
+        if not self._limited and len(clicks.pages) > self.pages.room:
+            self._admit(requests, clicks.pages)
+        named = NamedRows(requests, clicks.pages.keys, clicks.pages.names)
+        for stretch in self.navigation.follow(named, clicks.until):
+            stretches.number_clicks(stretch, self.pages)
+            if failures := stretches.number_failures(stretch, self.pages, self.clock):
+                yield failures
+            yield from self.shard.count(stretch.clicks, stretch.until)
+            if stretch.mistake:
+                yield from mend(stretch.mistake, self.shard.users, self.pages)
+        yield from self.shard.count(plain[:0], clicks.until)
+
+    def _admit(self, rows: Records, offered: PageDictionary) -> Ids:
+        """Let the most viewed pages in first."""
+        views = np.zeros(len(offered), np.int64)
+        for piece in _pieces(rows, offered):
+            views += np.bincount(piece["page"][piece["drop"] == 0], minlength=len(views))
+        return retention.admit(self.pages, offered, views)
 
     def finish(self) -> Iterator[Records]:
         """The input has ended, so all sessions do."""
         return self.shard.users.end_all_sessions()
 
     def erase(self, user: int) -> Iterator[Records]:
+        self.navigation.erase(user)
         return self.shard.erase(user)
 
     def renumber(self, pages: Ids, sites: Ids) -> None:
@@ -69,9 +104,15 @@ class Sessionizer:
         }
 
     def save(self) -> Parts:
-        return self.shard.save() | {"dropped": Part(meta=dict(self.dropped))}
+        own = {"dropped": Part(meta=dict(self.dropped)), "navigation": self.navigation.save()}
+        return self.shard.save() | own
 
     def restore(self, parts: Parts) -> None:
         """Call once the pages are restored."""
         self.shard.restore(parts)
-        self.dropped = Counter(parts["dropped"].meta)
+        self.navigation.restore(parts["navigation"])
+        self.dropped.update(parts["dropped"].meta)
+
+
+def _pieces(rows: Records, pages: PageDictionary) -> list[Records]:
+    return np.array_split(rows, len(rows) // max(len(pages), _PIECE) + 1)

@@ -31,10 +31,12 @@ class PackedUsers:
     offsets: Ints
     cells: Ints
 
-    def links(self, numbers: Ids) -> UserLinks:
+    def links(self, numbers: Ids | None = None) -> UserLinks:
         """The users' links, with page p called `numbers[p]`."""
-        sources = numbers[(self.cells >> (LINK_SHIFT + PAGE_BITS)) & ANY_PAGE]
-        targets = numbers[(self.cells >> LINK_SHIFT) & ANY_PAGE]
+        sources = ((self.cells >> (LINK_SHIFT + PAGE_BITS)) & ANY_PAGE).astype(np.int32)
+        targets = ((self.cells >> LINK_SHIFT) & ANY_PAGE).astype(np.int32)
+        if numbers is not None:
+            sources, targets = numbers[sources], numbers[targets]
         return UserLinks(self.offsets, sources, targets, self.cells & MAX_COUNT)
 
     def select(self, rows: Ints) -> "PackedUsers":

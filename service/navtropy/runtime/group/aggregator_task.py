@@ -15,6 +15,7 @@ from navtropy.alerts.source_monitor import SourceHealth
 from navtropy.analysis.snapshot import Snapshot
 from navtropy.arrays import joined
 from navtropy.clicks.ordering import in_time_order
+from navtropy.counts.failures import FailureBatch
 from navtropy.counts.pages import PageTable
 from navtropy.runtime import commands
 from navtropy.runtime.aggregator import Aggregator
@@ -63,7 +64,17 @@ class AggregatorTask:
     def count(self, untimed: list[Part]) -> None:
         """Add the transitions that are due, and take in these summaries and commands."""
         aggregator, merge = self._aggregator, self.inbox.merge
-        if due := [envelope.renumbered(rows, sent, self._pages) for sent, rows in merge.release()]:
+        due, failures = [], []
+        for sent, rows in merge.release():
+            envelope.renumbered(rows, sent, self._pages)
+            if "paths" in sent.meta:
+                rows["site"] = self._pages.site_of.take(rows["source"])
+                failures.append(FailureBatch(rows, sent.meta["paths"]))
+            else:
+                due.append(rows)
+        if failures:
+            aggregator.add([FailureBatch.merged(failures)])
+        if due:
             transitions = in_time_order(joined(due))
             transitions["site"] = self._pages.site_of.take(transitions["source"])
             aggregator.add([transitions])

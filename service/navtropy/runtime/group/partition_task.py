@@ -15,7 +15,8 @@ from navtropy.arrays import Records, joined
 from navtropy.clicks.batch import CLICK, OTHER
 from navtropy.clicks.dictionary import PageDictionary
 from navtropy.clicks.ordering import in_time_order
-from navtropy.config.counts import CountSettings
+from navtropy.config.settings import Settings
+from navtropy.counts.failures import FailureBatch
 from navtropy.counts.pages import PageTable
 from navtropy.counts.retention import PageUsage, Retention
 from navtropy.counts.transitions import TRANSITION
@@ -64,8 +65,8 @@ def run_partition(group: Group, progress: ProgressTopic, number: int, heartbeat:
         CommitLoop(task, store, interval).run(heartbeat.beat)
 
 
-def restored_sessionizer(settings: CountSettings, saved: Parts) -> Sessionizer:
-    pages = PageTable(settings.max_pages, settings.max_sites)
+def restored_sessionizer(settings: Settings, saved: Parts) -> Sessionizer:
+    pages = PageTable(settings.counts.max_pages, settings.counts.max_sites)
     sessionizer = Sessionizer(pages, settings, limited=True)
     if saved:
         pages.restore(under("pages", saved))
@@ -78,7 +79,7 @@ class PartitionTask:
         self, group: Group, progress: ProgressTopic, number: int, opener: OpenSources, saved: Parts
     ) -> None:
         self._group, self._progress, self._number = group, progress, number
-        self._sessionizer = restored_sessionizer(group.settings.counts, saved)
+        self._sessionizer = restored_sessionizer(group.settings, saved)
         self._pages = self._sessionizer.pages
         self._usage = PageUsage(self._pages, self._sessionizer.clock)
         self._retention = Retention(self._pages, self._usage, group.settings.counts.max_links)
@@ -87,6 +88,7 @@ class PartitionTask:
         self._erasures = Counter[str](own["erasures"])  # By site.
         self._clicks: list[OrderedClicks] = []
         self._transitions: list[Records] = []
+        self._failures: list[FailureBatch] = []
         self._unsent = 0
         self._ahead = deque[tuple[int, int]]()  # The clock and the clicks of each commit.
         self._summary_due, self._users_changed = 0.0, True
@@ -153,15 +155,19 @@ class PartitionTask:
             else:
                 batches.append(envelope.renumbered(rows, sent, pages))
         rows = in_time_order(joined(batches))
-        self._late += int(np.searchsorted(rows["time"], self._sessionizer.clock))
+        self._late += int((rows["drop"][rows["time"] < self._sessionizer.clock] == 0).sum())
+        self._users_changed |= bool(len(rows))  # The drops go with the summary.
         self._keep(self._sessionizer.count(OrderedClicks(rows, pages, self._inbox.merge.clock)))
         for erasure in erasures:
             self._keep(self._sessionizer.erase(erasure.user))
             self._erasures[erasure.site if erasure.site in self._pages.sites else OTHER] += 1
             self._summary_due, self._users_changed = 0, True
 
-    def _keep(self, batches: Iterable[Records]) -> None:
+    def _keep(self, batches: Iterable[Records | FailureBatch]) -> None:
         for transitions in batches:
+            if isinstance(transitions, FailureBatch):
+                self._failures.append(transitions)
+                continue
             self._usage.add(transitions)
             self._transitions.append(transitions)
             self._unsent += len(transitions)
@@ -182,6 +188,11 @@ class PartitionTask:
 
     def _send_transitions(self) -> Iterator[OutputRecord]:
         to, sender = self._group.partition("transitions"), str(self._number)
+        # Under a name that has no clock, so that time moves on only once the transitions are in.
+        if self._failures:
+            (rows, paths), self._failures = FailureBatch.merged(self._failures), []
+            packed = envelope.pack(rows, self._pages, self._sessionizer.clock, paths=paths)
+            yield from envelope.records(to, f"{sender} failures", packed)
         rows, self._transitions = joined([np.zeros(0, TRANSITION), *self._transitions]), []
         packed = envelope.pack(rows, self._pages, self._sessionizer.clock)
         yield from envelope.records(to, sender, packed)

@@ -27,7 +27,7 @@ def find_user(group: Group, user: int) -> Profile | None:
     """From the last checkpoint of the user's partition."""
     with _one_checkpoint_in_memory:
         saved = read_checkpoint(group, _partition_of(group, user))
-        return restored_sessionizer(group.settings.counts, saved).profile(user)
+        return restored_sessionizer(group.settings, saved).profile(user)
 
 
 def execute(group: Group, progress: ProgressTopic, command: Command) -> None:

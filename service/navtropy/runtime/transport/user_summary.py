@@ -14,6 +14,7 @@ from navtropy.runtime.sessionizer import Sessionizer
 from navtropy.runtime.transport.envelope import page_list, translation
 from navtropy.sessions.cells import LINK_SHIFT, MAX_COUNT, PAGE_BITS
 from navtropy.sessions.counting import USER
+from navtropy.sessions.navigation.findings import LearnedPath
 from navtropy.sessions.packing import PackedUsers
 from navtropy.sessions.summary import SAMPLED_USERS, USERS, sample_users, tally_users
 from navtropy.state.part import Part, Parts
@@ -32,7 +33,8 @@ def summarise_users(sessionizer: Sessionizer, partitions: int) -> Part:
         **{f"sample {name}": array for name, array in vars(sample).items()},
     }
     meta = {"totals": sessionizer.totals(), "dropped": dict(sessionizer.dropped)}
-    return Part(arrays, meta | {"sites": pages.site_names.copy()})
+    learned = [tuple(path) for path in sessionizer.navigation.learned()]
+    return Part(arrays, meta | {"sites": pages.site_names.copy(), "learned": learned})
 
 
 class UserSummaries:
@@ -56,7 +58,12 @@ class UserSummaries:
         for summary in self.latest.values():
             totals.update(summary.meta["totals"])
             dropped.update(summary.meta["dropped"])
-        return UserReport(self._tally(pages), totals, dropped)
+        learned = {
+            (site, path): LearnedPath(site, path, *rest)
+            for summary in self.latest.values()
+            for site, path, *rest in summary.meta["learned"]
+        }
+        return UserReport(self._tally(pages), totals, dropped, list(learned.values()))
 
     def sample(self, pages: PageTable, links: LinkTable) -> tuple[PackedUsers, Ints]:
         """As `sample_users`, without the links of pages that the Aggregator does not count."""

@@ -1,0 +1,157 @@
+"""Which requests a browser made without a click, where no header says so.
+
+A script's call follows its page within a moment or repeats on a timer, and nothing names it as
+Referer. A frame is named by its own assets, but no link is followed from it.
+"""
+
+import numpy as np
+
+from navtropy.arrays import Record, Records
+from navtropy.clicks.drops import Drop
+from navtropy.clicks.marks import API, DATA
+from navtropy.native.kernels import kernel
+from navtropy.sessions.navigation.clients import NOWHERE, REQUESTS, place_of, since
+
+MOMENT = 1500
+"""Milliseconds. In a log of whole seconds, this second or the next."""
+_SLOW_MOMENT = 3000  # A slow page's scripts. People are as quick, but not every time.
+
+UNDECIDED, FOLLOWS_AT_ONCE, ON_A_TIMER, API_PATH, NEVER_NAMED, FRAME = range(6)
+"""A page's `verdict`."""
+EXPLANATIONS = {
+    FOLLOWS_AT_ONCE: "asked for within a moment of a page, and hardly ever a Referer",
+    ON_A_TIMER: "asked for on a timer, and hardly ever a Referer",
+    API_PATH: "the path of an API, and hardly ever a Referer",
+    NEVER_NAMED: "never a Referer, on a site whose pages all load something",
+    FRAME: "loaded within a moment of a page, and visitors go on from that page",
+}
+
+_WINDOW = 256
+_SETTLED, _PROMPT, _BEATS = 1, 2, 4  # The flags of a client's request. Beats are counted from 4 up.
+_SCRIPT_CALL, _PREFETCH, _FRAME = int(Drop.SCRIPT_CALL), int(Drop.PREFETCH), int(Drop.FRAME)
+
+
+@kernel
+def is_even(gap: int, earlier: int) -> bool:
+    return earlier >= 2000 and abs(gap - earlier) <= max(1000, earlier // 20)
+
+
+@kernel
+def drop_of(verdict: int) -> int:
+    return _FRAME if verdict == FRAME else _SCRIPT_CALL
+
+
+@kernel
+def judge_request(
+    row: Record, source: np.uint64, age: int, moment: int,
+    client: Record, site: Record, pages: Records, slot: int,
+) -> int:  # fmt: skip
+    """The drop of a request that came from one of the site's pages, loaded `age` ago, or 0."""
+    page, prompt = pages[slot], age <= MOMENT
+    beats = _note_request(client, slot, source, moment, prompt)
+    if page["key"] == source:
+        # A page that asks for itself says nothing about whether it is one.
+        automatic = row["marks"] & DATA or (prompt and site["has_subrequests"]) or beats >= 2
+        return _SCRIPT_CALL if automatic else 0
+    if row["marks"] & DATA:
+        return 0 if _opens_page(page["key"], source, prompt, moment, client, site) else _PREFETCH
+
+    marked = row["marks"] & API and not page["named"] and 3 * site["api_opened"] < site["api_pages"]
+    page["requests"] += 1
+    if beats:
+        page["timed"] += 2 if beats == 2 else beats > 2
+    page["prompt"] += not beats and age <= _SLOW_MOMENT
+    page["marked"] += marked != 0
+    decide(page, site)
+
+    if page["verdict"]:
+        return drop_of(page["verdict"])
+    if marked or (beats >= 2 and (not page["named"] or page["key"] == client["page"])):
+        return _SCRIPT_CALL
+    if not prompt or (page["named"] and 10 * page["prompt"] < page["requests"]):
+        return 0
+    # In a log of page views alone, a quick click has nothing to confirm it.
+    if site["has_subrequests"] or 4 * page["ignored"] >= page["requests"]:
+        return _PREFETCH if page["named"] else _SCRIPT_CALL
+    return 0
+
+
+@kernel
+def note_link(client: Record, pages: Records, source: np.uint64, target: np.uint64) -> None:
+    """A link was followed from `source`, so whatever else that page asked for was not left by."""
+    for place in range(min(client["requests"], REQUESTS)):
+        flags = client["asked_flags"][place]
+        if client["asked_from"][place] == np.uint32(source) and not flags & _SETTLED:
+            page = pages[client["asked"][place]]
+            if page["key"] != target:
+                page["stayed"] += 1
+                page["ignored"] += flags & _PROMPT != 0
+                client["asked_flags"][place] |= _SETTLED
+
+
+@kernel
+def decide(page: Record, site: Record) -> None:
+    if page["requests"] > _WINDOW:
+        page["requests"], page["prompt"] = page["requests"] // 2, page["prompt"] // 2
+        page["timed"], page["marked"] = page["timed"] // 2, page["marked"] // 2
+        page["stayed"], page["ignored"] = page["stayed"] // 2, page["ignored"] // 2
+        page["named"], page["named_later"] = page["named"] // 2, page["named_later"] // 2
+        page["led"] //= 2
+    requests, verdict = page["requests"], UNDECIDED
+    prompt = page["prompt"] if site["has_subrequests"] or page["ignored"] else 0
+    if requests >= 3 and 10 * page["named"] <= requests:
+        if 10 * page["marked"] >= 7 * requests:
+            verdict = API_PATH
+        # A verdict is harder to reach than to keep, so that it does not come and go.
+        elif 10 * (prompt + page["timed"]) >= (4 if page["verdict"] else 7) * requests:
+            verdict = FOLLOWS_AT_ONCE if prompt > page["timed"] else ON_A_TIMER
+        elif requests >= 20 and not page["named"] and 5 * site["loading_views"] > 4 * max(
+            site["linked_views"], 20
+        ):  # fmt: skip
+            verdict = NEVER_NAMED if 3 * page["stayed"] >= requests or page["verdict"] else verdict
+    elif requests >= 3 and page["ignored"] and 10 * prompt >= 9 * requests:
+        left_from = 10 * page["led"] > requests or 2 * page["named_later"] > page["named"]
+        verdict = UNDECIDED if left_from else FRAME
+    page["verdict"] = verdict
+
+
+@kernel
+def _note_request(client: Record, slot: int, source: np.uint64, moment: int, prompt: bool) -> int:
+    """How many even gaps in a row this request has come after, if more than one."""
+    place = NOWHERE
+    for known in range(min(client["requests"], REQUESTS)):
+        if client["asked"][known] == slot and client["asked_from"][known] == np.uint32(source):
+            place = known
+    beats = gap = 0
+    if place == NOWHERE:
+        place = client["requests"] % REQUESTS
+        client["requests"] += 1
+    else:
+        gap = since(moment, client["asked_at"][place])
+        view = place_of(client["viewed"], client["views"], source)
+        if view != NOWHERE and since(moment, client["viewed_at"][view]) < gap:
+            gap = 0  # The page has been loaded again, and its timers with it.
+        elif is_even(gap, client["asked_gap"][place]):
+            beats = min(max(client["asked_flags"][place] // _BEATS, 1) + 1, 3)
+    client["asked"][place], client["asked_from"][place] = slot, source
+    client["asked_at"][place], client["asked_gap"][place] = moment, gap
+    client["asked_flags"][place] = beats * _BEATS | prompt * _PROMPT
+    return beats
+
+
+@kernel
+def _opens_page(
+    page: np.uint64, source: np.uint64, prompt: bool, moment: int, client: Record, site: Record
+) -> bool:
+    """Whether a framework's request for a page's data is a click. Prefetches come in bursts."""
+    burst = client["data_source"] == np.uint32(source) and since(moment, client["data_at"]) <= 1000
+    site["data_bursts"] += burst and not client["data_burst"]
+    client["data_source"], client["data_at"] = source, moment
+    client["data_burst"] = burst or prompt
+    if burst or prompt:
+        return False
+    site["lone_data"] += 1
+    if site["lone_data"] > _WINDOW:
+        site["lone_data"], site["data_bursts"] = site["lone_data"] // 2, site["data_bursts"] // 2
+    prefetched = place_of(client["in_doubt"], client["doubts"], page) != NOWHERE
+    return bool(prefetched or 5 * site["data_bursts"] < site["lone_data"])

@@ -1,0 +1,143 @@
+"""What each client has lately asked for."""
+
+import numpy as np
+
+from navtropy.arrays import Ids, Keys, Mask, Record, Records, grown
+from navtropy.native.index import Index
+from navtropy.native.kernels import kernel
+from navtropy.times import DAY, MINUTE
+
+VIEWS, REQUESTS, DOUBTS = 8, 6, 24
+NOWHERE = -1
+IDLE = 65 * MINUTE
+"""Long enough to see the beat of an hourly monitor."""
+
+# Pages are known by the low bits of their keys, and moments are milliseconds that wrap around.
+CLIENT = np.dtype(
+    [
+        ("expires", "i8"),
+        ("started", "i8"),
+        ("last_click", "i8"),
+        ("segment", "u8"),
+        ("page", "u8"),  # The page that the client is on,
+        ("source", "u8"),  # the one that its Referer named,
+        ("source_before", "u8"),  # and the same for the page before.
+        ("page_before", "u8"),
+        ("url", "u2"),
+        ("url_before", "u2"),
+        ("clicks", "i4"),
+        ("first_referrer", "u4"),  # For as long as every event repeats it.
+        ("doubted", "u8"),  # The latest request in doubt,
+        ("doubted_source", "u8"),
+        ("doubted_at", "i4"),
+        ("doubted_url", "u2"),
+        ("data_at", "i4"),  # The latest request for a framework's data.
+        ("data_source", "u4"),
+        ("data_burst", "u1"),
+        ("redirected_at", "i4"),
+        ("redirects", "u1"),
+        ("call_redirected", "u1"),
+        ("robot", "u1"),  # A `Drop`.
+        ("flags", "u1"),
+        ("pages", "i4"),  # The rest of the counters are for `robots`.
+        ("page_at", "i4"),
+        ("gap", "i4"),
+        ("backlog", "i4"),
+        ("last_url", "u2"),
+        ("even_run", "u2"),
+        ("repeat_run", "u2"),
+        ("fast_run", "u2"),
+        ("unlinked_run", "u2"),
+        ("errors", "u2"),
+        ("feeds", "u2"),
+        ("walk", "u8"),
+        ("cohorts", "i4", 3),
+        ("views", "u4"),  # How many pages have gone into this ring:
+        ("viewed", "u4", VIEWS),
+        ("viewed_at", "i4", VIEWS),
+        ("viewed_flags", "u1", VIEWS),
+        ("requests", "u4"),  # The same for requests, each with the page that it came from.
+        ("asked", "i4", REQUESTS),  # Slots of the table of pages.
+        ("asked_from", "u4", REQUESTS),
+        ("asked_at", "i4", REQUESTS),
+        ("asked_gap", "i4", REQUESTS),
+        ("asked_flags", "u1", REQUESTS),
+        ("doubts", "u4"),  # The same for what was dropped, but may yet turn out to be opened.
+        ("in_doubt", "u4", DOUBTS),
+        ("doubt_drops", "u1", DOUBTS),
+    ],
+    align=True,
+)
+
+
+@kernel
+def since(moment: int, earlier: int) -> int:
+    return abs(np.int64(np.int32(moment - earlier)))  # type: ignore[return-value]
+
+
+@kernel
+def place_of(ring: Records, filled: int, page: np.uint64) -> int:
+    for place in range(min(filled, len(ring))):
+        if ring[place] == np.uint32(page):
+            return place
+    return NOWHERE
+
+
+@kernel
+def note_view(client: Record, page: np.uint64, moment: int, flags: int) -> None:
+    place = place_of(client["viewed"], client["views"], page)
+    if place == NOWHERE:
+        place = client["views"] % VIEWS
+        client["views"] += 1
+    client["viewed"][place], client["viewed_at"][place] = page, moment
+    client["viewed_flags"][place] = flags
+
+
+@kernel
+def note_doubt(client: Record, page: np.uint64, drop: int) -> None:
+    place = place_of(client["in_doubt"], client["doubts"], page)
+    if place == NOWHERE:
+        place = client["doubts"] % DOUBTS
+        client["doubts"] += 1
+    client["in_doubt"][place], client["doubt_drops"][place] = page, drop
+
+
+@kernel
+def lifetime(client: Record, timeout: int) -> int:
+    return max(timeout, DAY if client["robot"] else IDLE)
+
+
+class ClientTable:
+    """The kernel takes a client that has expired for a new one, so sweeps change no result."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self.hold(np.zeros(0, np.uint64), np.zeros(0, CLIENT))
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def hold(self, keys: Keys, records: Records) -> None:
+        self.index, self.records = Index(), records
+        self.index.add(keys)
+        self._kept = len(keys)
+
+    def rows(self, users: Keys) -> Ids:
+        rows = self.index.add(users)
+        self.records = grown(self.records, len(self))
+        return rows
+
+    def current(self, clock: int) -> tuple[Keys, Records]:
+        """A copy of the clients that have not expired, or of the latest if they are too many."""
+        expiries = self.records["expires"][: len(self)]
+        kept: Mask = expiries >= clock
+        if kept.sum() > self._limit:
+            kept[np.argsort(-expiries, kind="stable")[self._limit :]] = False
+        return self.index.keys[kept], self.records[: len(self)].compress(kept)
+
+    def sweep(self, clock: int) -> None:
+        if len(self) > 2 * self._kept + (1 << 14):
+            self.hold(*self.current(clock))
+
+    def erase(self, user: int) -> None:
+        self.records[: len(self)][self.index.keys == np.uint64(user)] = np.zeros((), CLIENT)

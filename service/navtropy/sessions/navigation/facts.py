@@ -1,0 +1,78 @@
+"""What has been learned about sites, hosts, pages and cohorts, in tables of a fixed size.
+
+A key can be in one of a few neighbouring slots. When all are taken the weakest makes way, so what
+is kept depends on the traffic alone, and no sweep is needed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from navtropy.arrays import Record, Records
+from navtropy.native.index import mix
+from navtropy.native.kernels import kernel
+
+_WAYS = 8
+_MOST_WEIGHT = 64
+
+
+def _layout(counters: str) -> np.dtype[np.void]:
+    fields = [(name, "i4") for name in ("weight", *counters.split())]
+    return np.dtype([("key", "u8"), *fields], align=True)
+
+
+SITE = _layout(
+    "has_clicks has_subrequests has_host linked_views loading_views api_pages api_opened"
+    " lone_data data_bursts event_links event_repeats proven_visits browsing_visits"
+    " browsing_with_assets steps linked_steps paused_steps paced_steps uneven_steps"
+)
+HOST = _layout("standing matches entries has_paths bare_run")
+PAGE = _layout(
+    "views requests prompt timed marked stayed ignored named named_later led"
+    " verdict settled is_api visitor is_shared"
+)
+COHORT = _layout("visits proven")
+
+
+class Facts(NamedTuple):
+    sites: Records
+    hosts: Records
+    pages: Records
+    cohorts: Records
+
+    @classmethod
+    def empty(cls) -> "Facts":
+        sizes = (SITE, 1 << 13), (HOST, 1 << 14), (PAGE, 1 << 17), (COHORT, 1 << 16)
+        return cls(*(np.zeros(size, layout) for layout, size in sizes))
+
+
+@kernel
+def find(table: Records, key: np.uint64) -> int:
+    """A key's slot, or else the one that it would take."""
+    first = weakest = np.int64(mix(key) >> np.uint64(1)) & len(table) - _WAYS
+    for slot in range(first, first + _WAYS):
+        if table[slot]["key"] == key or not table[slot]["weight"]:
+            return slot
+        if table[slot]["weight"] < table[weakest]["weight"]:
+            weakest = np.int64(slot)
+    return int(weakest)
+
+
+@kernel
+def claim(table: Records, key: np.uint64) -> int:
+    """A key's slot. Each use adds weight, and each newcomer takes some from its neighbours."""
+    slot = find(table, key)
+    if table[slot]["key"] != key and table[slot]["weight"]:
+        for other in range(slot & -_WAYS, (slot & -_WAYS) + _WAYS):
+            table[other]["weight"] = max(table[other]["weight"] - 1, 1)
+        zero(table, slot)
+    entry: Record = table[slot]
+    entry["key"], entry["weight"] = key, min(entry["weight"] + 1, _MOST_WEIGHT)
+    return slot
+
+
+@kernel
+def zero(table: Records, slot: int) -> None:
+    words = table[slot : slot + 1].view(np.uint32)
+    for at in range(len(words)):
+        words[at] = 0
