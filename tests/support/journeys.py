@@ -131,6 +131,12 @@ class Tab:
         self.run(f"setTimeout(() => {script})")
         self._wait()
 
+    def reload(self):
+        """As the button does. A script's reload would send another Referer."""
+        self.run("window.ready = false")
+        self._session.send("Page.reload")
+        self._wait()
+
     def _wait(self):
         def is_there():
             try:
@@ -192,8 +198,7 @@ class Journeys:
             tab.go("history.back()", tab.history[:-1])
             self.actions["cached back" if tab.run("window.restored") else "back"] += 1
         elif draw < 0.26:
-            tab.run("window.ready = false")
-            tab.go("location.reload()", tab.history)
+            tab.reload()
             self.actions["reload"] += 1
         elif draw < 0.36 and len(tabs) > 1:
             tabs.insert(0, tabs.pop())

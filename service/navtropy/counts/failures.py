@@ -85,6 +85,16 @@ class FailureTally:
             if len(row.visitors) > 1:
                 row.source, row.path = names
 
+    def rewind(self, clock: int) -> None:
+        """Forget the hours after an earlier clock."""
+        if self._hour > (hour := clock // HOUR):
+            self._hour, self._rows = hour, {}
+            self._days = {
+                day: Part(meta={"counts": [row for row in part.meta["counts"] if row[0] < hour]})
+                for day, part in self._days.items()
+                if day <= hour // 24
+            }
+
     def view(self) -> "FailureView":
         return FailureView(list(self._days.values()), self._counts())
 

@@ -14,6 +14,7 @@ from navtropy.sessions.navigation.clients import NOWHERE, REQUESTS, place_of, si
 
 MOMENT = 1500
 """Milliseconds. In a log of whole seconds, this second or the next."""
+LONG_AGO = 1 << 30
 _SLOW_MOMENT = 3000  # A slow page's scripts. People are as quick, but not every time.
 
 UNDECIDED, FOLLOWS_AT_ONCE, ON_A_TIMER, API_PATH, NEVER_NAMED, FRAME = range(6)
@@ -48,7 +49,7 @@ def judge_request(
 ) -> int:  # fmt: skip
     """The drop of a request that came from one of the site's pages, loaded `age` ago, or 0."""
     page, prompt = pages[slot], age <= MOMENT
-    beats = _note_request(client, slot, source, moment, prompt)
+    beats, repeats = _note_request(client, slot, source, moment, prompt, not page["named"])
     if page["key"] == source:
         # A page that asks for itself says nothing about whether it is one.
         automatic = row["marks"] & DATA or (prompt and site["has_subrequests"]) or beats >= 2
@@ -60,7 +61,11 @@ def judge_request(
     page["requests"] += 1
     if beats:
         page["timed"] += 2 if beats == 2 else beats > 2
+    elif MOMENT < age < LONG_AGO and _keeps_its_delay(page, site, age):
+        page["timed"] += 1
+    page["stayed"] += repeats
     page["prompt"] += not beats and age <= _SLOW_MOMENT
+    page["instant"] += prompt
     page["marked"] += marked != 0
     decide(page, site)
 
@@ -96,7 +101,7 @@ def decide(page: Record, site: Record) -> None:
         page["timed"], page["marked"] = page["timed"] // 2, page["marked"] // 2
         page["stayed"], page["ignored"] = page["stayed"] // 2, page["ignored"] // 2
         page["named"], page["named_later"] = page["named"] // 2, page["named_later"] // 2
-        page["led"] //= 2
+        page["led"], page["instant"] = page["led"] // 2, page["instant"] // 2
     requests, verdict = page["requests"], UNDECIDED
     prompt = page["prompt"] if site["has_subrequests"] or page["ignored"] else 0
     if requests >= 3 and 10 * page["named"] <= requests:
@@ -105,38 +110,65 @@ def decide(page: Record, site: Record) -> None:
         # A verdict is harder to reach than to keep, so that it does not come and go.
         elif 10 * (prompt + page["timed"]) >= (4 if page["verdict"] else 7) * requests:
             verdict = FOLLOWS_AT_ONCE if prompt > page["timed"] else ON_A_TIMER
-        elif requests >= 20 and not page["named"] and 5 * site["loading_views"] > 4 * max(
-            site["linked_views"], 20
-        ):  # fmt: skip
-            verdict = NEVER_NAMED if 3 * page["stayed"] >= requests or page["verdict"] else verdict
-    elif requests >= 3 and page["ignored"] and 10 * prompt >= 9 * requests:
+        elif requests >= 8 and not page["named"] and _pages_load_something(site):
+            verdict = NEVER_NAMED if 2 * page["stayed"] >= requests or page["verdict"] else verdict
+    elif requests >= 3 and page["ignored"] >= 2 and 10 * page["instant"] >= 9 * requests:
         left_from = 10 * page["led"] > requests or 2 * page["named_later"] > page["named"]
         verdict = UNDECIDED if left_from else FRAME
     page["verdict"] = verdict
 
 
 @kernel
-def _note_request(client: Record, slot: int, source: np.uint64, moment: int, prompt: bool) -> int:
-    """How many even gaps in a row this request has come after, if more than one."""
-    place = NOWHERE
+def _pages_load_something(site: Record) -> bool:
+    return bool(site["linked_views"] >= 5 and 4 * site["loading_views"] > 3 * site["linked_views"])
+
+
+@kernel
+def _keeps_its_delay(page: Record, site: Record, age: int) -> bool:
+    """Whether it comes as long after its page as it did last time, which real pages here don't."""
+    same, page["delay"] = abs(age - page["delay"]) <= 1000, age
+    if page["named"]:
+        if site["same_delays"] + site["other_delays"] > _WINDOW:
+            site["same_delays"] //= 2
+            site["other_delays"] //= 2
+        site["same_delays"] += same
+        site["other_delays"] += not same
+    return bool(same and site["other_delays"] > site["same_delays"] + 2)
+
+
+@kernel
+def _note_request(
+    client: Record, slot: int, source: np.uint64, moment: int, prompt: bool, unnamed: bool
+) -> tuple[int, bool]:
+    """How many even gaps in a row it has come after, if several, and whether it is a repeat."""
+    place = elsewhere = NOWHERE
     for known in range(min(client["requests"], REQUESTS)):
-        if client["asked"][known] == slot and client["asked_from"][known] == np.uint32(source):
+        if client["asked"][known] != slot:
+            continue
+        if client["asked_from"][known] == np.uint32(source):
             place = known
+        elif elsewhere == NOWHERE or client["asked_at"][known] > client["asked_at"][elsewhere]:
+            elsewhere = known
+    view, repeats = place_of(client["viewed"], client["views"], source), place != NOWHERE
+    if repeats and view != NOWHERE:
+        # If the page has been loaded again, so have its timers.
+        repeats = since(moment, client["viewed_at"][view]) >= since(
+            moment, client["asked_at"][place]
+        )
+    # The timers of a single-page app go on from one page to the next.
+    earlier = place if repeats else elsewhere if unnamed else NOWHERE
     beats = gap = 0
+    if earlier != NOWHERE:
+        gap = since(moment, client["asked_at"][earlier])
+        if is_even(gap, client["asked_gap"][earlier]):
+            beats = min(max(client["asked_flags"][earlier] // _BEATS, 1) + 1, 3)
     if place == NOWHERE:
         place = client["requests"] % REQUESTS
         client["requests"] += 1
-    else:
-        gap = since(moment, client["asked_at"][place])
-        view = place_of(client["viewed"], client["views"], source)
-        if view != NOWHERE and since(moment, client["viewed_at"][view]) < gap:
-            gap = 0  # The page has been loaded again, and its timers with it.
-        elif is_even(gap, client["asked_gap"][place]):
-            beats = min(max(client["asked_flags"][place] // _BEATS, 1) + 1, 3)
     client["asked"][place], client["asked_from"][place] = slot, source
     client["asked_at"][place], client["asked_gap"][place] = moment, gap
     client["asked_flags"][place] = beats * _BEATS | prompt * _PROMPT
-    return beats
+    return beats, repeats
 
 
 @kernel

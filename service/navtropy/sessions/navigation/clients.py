@@ -7,12 +7,12 @@ from navtropy.native.index import Index
 from navtropy.native.kernels import kernel
 from navtropy.times import DAY, MINUTE
 
-VIEWS, REQUESTS, DOUBTS = 8, 6, 24
+VIEWS, REQUESTS, DOUBTS = 8, 6, 20
 NOWHERE = -1
 IDLE = 65 * MINUTE
 """Long enough to see the beat of an hourly monitor."""
 
-# Pages are known by the low bits of their keys, and moments are milliseconds that wrap around.
+# A page in 32 bits is the low half of its key. Moments are milliseconds that wrap around.
 CLIENT = np.dtype(
     [
         ("expires", "i8"),
@@ -22,15 +22,12 @@ CLIENT = np.dtype(
         ("page", "u8"),  # The page that the client is on,
         ("source", "u8"),  # the one that its Referer named,
         ("source_before", "u8"),  # and the same for the page before.
-        ("page_before", "u8"),
+        ("live", "u8"),  # The page that was last seen to be running.
         ("url", "u2"),
         ("url_before", "u2"),
         ("clicks", "i4"),
         ("first_referrer", "u4"),  # For as long as every event repeats it.
-        ("doubted", "u8"),  # The latest request in doubt,
-        ("doubted_source", "u8"),
-        ("doubted_at", "i4"),
-        ("doubted_url", "u2"),
+        ("landing", "u8"),  # A first page that is in doubt.
         ("data_at", "i4"),  # The latest request for a framework's data.
         ("data_source", "u4"),
         ("data_burst", "u1"),
@@ -53,7 +50,7 @@ CLIENT = np.dtype(
         ("walk", "u8"),
         ("cohorts", "i4", 3),
         ("views", "u4"),  # How many pages have gone into this ring:
-        ("viewed", "u4", VIEWS),
+        ("viewed", "u8", VIEWS),
         ("viewed_at", "i4", VIEWS),
         ("viewed_flags", "u1", VIEWS),
         ("requests", "u4"),  # The same for requests, each with the page that it came from.
@@ -64,6 +61,9 @@ CLIENT = np.dtype(
         ("asked_flags", "u1", REQUESTS),
         ("doubts", "u4"),  # The same for what was dropped, but may yet turn out to be opened.
         ("in_doubt", "u4", DOUBTS),
+        ("doubted_at", "i4", DOUBTS),
+        ("doubt_urls", "u2", DOUBTS),
+        ("doubt_sources", "i1", DOUBTS),  # Places in `viewed`.
         ("doubt_drops", "u1", DOUBTS),
     ],
     align=True,
@@ -78,7 +78,7 @@ def since(moment: int, earlier: int) -> int:
 @kernel
 def place_of(ring: Records, filled: int, page: np.uint64) -> int:
     for place in range(min(filled, len(ring))):
-        if ring[place] == np.uint32(page):
+        if np.uint32(ring[place]) == np.uint32(page):
             return place
     return NOWHERE
 
@@ -94,12 +94,16 @@ def note_view(client: Record, page: np.uint64, moment: int, flags: int) -> None:
 
 
 @kernel
-def note_doubt(client: Record, page: np.uint64, drop: int) -> None:
+def note_doubt(
+    client: Record, page: np.uint64, url: int, moment: int, view: int, drop: int
+) -> None:
     place = place_of(client["in_doubt"], client["doubts"], page)
     if place == NOWHERE:
         place = client["doubts"] % DOUBTS
         client["doubts"] += 1
     client["in_doubt"][place], client["doubt_drops"][place] = page, drop
+    client["doubted_at"][place], client["doubt_urls"][place] = moment, url
+    client["doubt_sources"][place] = view
 
 
 @kernel

@@ -15,7 +15,6 @@ from navtropy.sessions.navigation.facts import Facts, claim, find, zero
 from navtropy.sessions.navigation.output import Output, add_click, add_note
 from navtropy.sessions.navigation.walks import NONE
 
-_LONG_AGO = 1 << 30
 _ASSET, _BEACON, _FEED = int(Drop.ASSET), int(Drop.BEACON), int(Drop.FEED)
 _PREFETCH = int(Drop.PREFETCH)
 _SCRIPT_CALL, _FRAME, _SCRAPER = int(Drop.SCRIPT_CALL), int(Drop.FRAME), int(Drop.SCRAPER)
@@ -82,8 +81,7 @@ def _follow_row(
         # An address may pass from a robot to a person.
         if client["robot"] != _FLOOD and client["robot"] != _CRAWLER:
             client["robot"] = 0
-        if not opened and not client["clicks"]:
-            opened = client["doubted"] if not client["doubted_source"] else NONE
+        opened = opened if opened or client["clicks"] else client["landing"]
     if client["robot"]:
         out.drops[at] = 0 if drop else client["robot"]
         return
@@ -96,7 +94,7 @@ def _follow_row(
     if not walks.is_in_session(client, row["time"], out) and not (source and client["doubts"]):
         client["segment"] = row["segment"]
     view = place_of(client["viewed"], client["views"], source) if source else NOWHERE
-    age = _LONG_AGO if view == NOWHERE else since(moment, client["viewed_at"][view])
+    age = calls.LONG_AGO if view == NOWHERE else since(moment, client["viewed_at"][view])
     failed = row["status"] >= 300 and row["status"] != 304
     refused = 400 <= row["status"] < 500 or row["method"]
     robot = robots.judge_error(client) if refused and view == NOWHERE else 0
@@ -109,7 +107,7 @@ def _follow_row(
         page = facts.pages[slot]
         _note_visitor(row, page, site)
         if by_script and not drop:
-            drop, source = _PREFETCH, NONE
+            drop = _PREFETCH
         elif redirected and client["call_redirected"] and not drop and not row["marks"] & PAGE:
             drop = _SCRIPT_CALL
         elif row["status"] and not drop and not row["marks"] & PAGE:
@@ -134,9 +132,11 @@ def _follow_row(
             if returned and guessed:
                 add_note(out, output.GUESSED_RETURN, at, before, 0)
         elif drop != _FRAME or page["verdict"]:
-            fetched_ahead = row["drop"] == _PREFETCH or row["marks"] & DATA
-            walks.doubt(client, key, NONE if fetched_ahead else source, row["url"], moment, drop)
+            walks.doubt(row, key, view, moment, drop, client)
+            client["landing"] = key if drop == _SCRAPER else client["landing"]
             out.doubts[at] = True
+        if source and (row["marks"] & CALL or drop == _SCRIPT_CALL) and age > calls.MOMENT:
+            client["live"] = source
         out.drops[at] = 0 if row["drop"] else drop
     if robot and finds_robots:
         client["robot"] = robot

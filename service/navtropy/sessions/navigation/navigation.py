@@ -85,6 +85,11 @@ class Navigation:
         self._names.erase(user)
         self._part = None
 
+    def rewind(self, clock: int) -> None:
+        """Go back to an earlier clock. What was learned stays, and the clients are forgotten."""
+        self._cursor["clock"], self._part = clock, None
+        self._clients = ClientTable(_MOST_CLIENTS)
+
     def save(self) -> Part:
         if not self._is_needed:
             return Part()

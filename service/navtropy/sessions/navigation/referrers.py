@@ -26,9 +26,8 @@ _ASSET = int(Drop.ASSET)
 def is_own(row: Record, client: Record, site: Record, host: Record) -> bool:
     """Learn from a row's Referer, and say whether its host is the site's."""
     page = row["referrer"]
-    matches = (
-        place_of(client["viewed"], client["views"], page) != NOWHERE or page == client["doubted"]
-    )
+    matches = place_of(client["viewed"], client["views"], page) != NOWHERE
+    matches |= page == client["landing"]
     if row["marks"] & OWN_HOST:
         host["standing"] = OWN
     elif host["standing"] != OWN:

@@ -4,7 +4,7 @@ import numpy as np
 
 from navtropy.arrays import Record, Records
 from navtropy.clicks.drops import Drop
-from navtropy.clicks.marks import RETURN
+from navtropy.clicks.marks import DATA, RETURN
 from navtropy.native.kernels import kernel
 from navtropy.sessions.navigation import calls
 from navtropy.sessions.navigation.clients import NOWHERE, note_doubt, note_view, place_of, since
@@ -12,8 +12,7 @@ from navtropy.sessions.navigation.facts import find
 from navtropy.sessions.navigation.output import Output, add_click
 
 NONE = np.uint64(0)
-_NAMED, _LINKED = 1, 2  # The flags of a client's view.
-_RECENT = 10_000
+_NAMED, _SAMPLED = 1, 2  # The flags of a client's view.
 _PREFETCH = int(Drop.PREFETCH)
 
 
@@ -29,18 +28,10 @@ def click(
 ) -> bool:  # fmt: skip
     """Count a click on a page, and return whether a return to its source was inferred."""
     key, back_to = page["key"], NONE
-    if not is_in_session(client, row["time"], out):
+    if is_in_session(client, row["time"], out):
+        back_to = _return_before(row, key, source, url, client, site, pages)
+    else:
         client["started"] = row["time"]
-    elif source and source != client["page"]:
-        # A reload repeats the Referer of the first load, and so does Back if nothing is cached.
-        if key == client["page_before"] == client["source"] and (
-            source == client["source_before"] and url == client["url_before"] and row["status"]
-        ):
-            back_to = key
-        elif key != client["page"] or source != client["source"] or url != client["url"]:
-            back_to = source if was_shown(source, client, pages) else NONE
-    elif not source and row["status"] and key == client["source"] != client["page"]:
-        back_to = key  # A link would have had a Referer, as the last one did.
     if back_to:
         add_click(out, row, back_to, RETURN)
     add_click(out, row, key, 0)["segment"] = client["segment"]
@@ -50,13 +41,15 @@ def click(
         left = pages[find(pages, source)]
         left["led"] += left["key"] == source
     if key != client["page"] or url != client["url"]:
-        client["page_before"], client["source_before"] = client["page"], client["source"]
-        client["url_before"] = client["url"]
+        client["source_before"], client["url_before"] = client["source"], client["url"]
     client["page"], client["source"], client["url"] = key, source, url
+    client["live"] = key
     client["clicks"], client["last_click"] = client["clicks"] + 1, row["time"]
     page["views"] = site["has_clicks"] = 1
-    note_view(client, key, moment, _LINKED if source else 0)
-    if source:
+    # Of the views of known pages, the site keeps the share that go on to load something.
+    sampled = source and page["named"]
+    note_view(client, key, moment, _SAMPLED if sampled else 0)
+    if sampled:
         if site["linked_views"] >= 1024:
             site["linked_views"] //= 2
             site["loading_views"] //= 2
@@ -67,16 +60,40 @@ def click(
 
 
 @kernel
-def doubt(
-    client: Record, page: np.uint64, source: np.uint64, url: int, moment: int, drop: int
-) -> None:
+def _return_before(
+    row: Record, key: np.uint64, source: np.uint64, url: int,
+    client: Record, site: Record, pages: Records,
+) -> np.uint64:  # fmt: skip
+    """The page that the client must have gone back to before a click, if any."""
+    goes_back = row["status"] and key == client["source"] and key != client["page"]
+    if not source:
+        return key if goes_back else NONE  # A link would have had a Referer, as the last one did.
+    if source == client["page"]:
+        return NONE
+    # A reload repeats the Referer of the first load.
+    if key == client["page"] and source == client["source"] and url == client["url"]:
+        return source if client["live"] == source else NONE
+    # So does Back, on a site whose pages the browser may not keep.
+    again = source == client["source_before"] and url == client["url_before"]
+    refetched = goes_back and again and row["status"] != 304
+    site["refetches"] += refetched
+    site["cached_backs"] += source == client["source"]
+    if site["refetches"] + site["cached_backs"] > 256:
+        site["refetches"], site["cached_backs"] = site["refetches"] // 2, site["cached_backs"] // 2
+    if refetched and site["refetches"] > site["cached_backs"]:
+        return key
+    return source if was_shown(source, client, pages) else NONE
+
+
+@kernel
+def doubt(row: Record, page: np.uint64, view: int, moment: int, drop: int, client: Record) -> None:
     """Remember a request that was dropped, in case that its page turns out to be open."""
-    # A page in the browser's history can be named without having been opened again.
-    if drop == _PREFETCH and not source and _has_viewed(client, page):
-        return
-    note_doubt(client, page, drop)
-    client["doubted"], client["doubted_source"] = page, source
-    client["doubted_at"], client["doubted_url"] = moment, url
+    if row["drop"] == _PREFETCH or row["marks"] & DATA:
+        # A page in the browser's history can be named without having been opened again.
+        if _has_viewed(client, page):
+            return
+        view = NOWHERE
+    note_doubt(client, page, row["url"], moment, view, drop)
 
 
 @kernel
@@ -89,28 +106,26 @@ def confirm(
     if page["key"] != key:
         return
     place = place_of(client["in_doubt"], client["doubts"], key)
-    age = since(moment, client["doubted_at"])
+    asked_at = client["doubted_at"][max(place, 0)]
     if place != NOWHERE and key != client["page"]:
         if page["verdict"] == calls.FRAME:
-            _note_named(page, site, age)
+            _note_named(page, site, since(moment, asked_at))
             _end_doubt(client, key)
             return
-        out.restored[client["doubt_drops"][place]] += 1
-        # What was fetched ahead long ago may have been opened from any page since.
-        source = client["doubted_source"] if age <= _RECENT or key == client["doubted"] else NONE
-        url = client["doubted_url"] if key == client["doubted"] else 0
-        asked_at = client["doubted_at"] if age <= _RECENT and row["drop"] else moment
-        source = source if source or not client["clicks"] else client["page"]
-        click(row, page, source, url, asked_at, client, site, pages, out)
-        client["viewed_flags"][place_of(client["viewed"], client["views"], key)] |= _NAMED
-        _note_named(page, site, age)
-        site["loading_views"] += source and age <= 2 * calls.MOMENT
-        return
+        drop, view = client["doubt_drops"][place], client["doubt_sources"][place]
+        out.restored[drop] += 1
+        # What was fetched ahead may have been opened from any page since.
+        source = client["page"] if drop == _PREFETCH else NONE
+        if view != NOWHERE and (drop != _PREFETCH or since(moment, asked_at) <= calls.MOMENT):
+            source = client["viewed"][view]
+        # And if so, it has most likely been opened just now.
+        opened_at = moment if drop == _PREFETCH else asked_at
+        click(row, page, source, client["doubt_urls"][place], opened_at, client, site, pages, out)
     view = place_of(client["viewed"], client["views"], key)
     if view != NOWHERE and not client["viewed_flags"][view] & _NAMED:
-        age = since(moment, client["viewed_at"][view])
+        age = since(moment, asked_at if place != NOWHERE else client["viewed_at"][view])
         _note_named(page, site, age)
-        site["loading_views"] += client["viewed_flags"][view] & _LINKED and age <= 2 * calls.MOMENT
+        site["loading_views"] += client["viewed_flags"][view] & _SAMPLED and age <= 2 * calls.MOMENT
         client["viewed_flags"][view] |= _NAMED
 
 
