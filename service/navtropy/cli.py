@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated, NoReturn, TextIO
 
 import typer
 
@@ -24,6 +24,8 @@ def main() -> NoReturn:
     arguments = sys.argv[1:] or ["--help"]
     if arguments[0] not in ("serve", "demo"):
         gc.set_threshold(100_000)  # Most objects of a short run are libraries', and never garbage.
+        if not sys.stderr.isatty():  # Nobody is waiting, and a script expects only faults there.
+            logging.getLogger("navtropy.native").setLevel(logging.WARNING)
     try:
         status = _application(arguments[0])(arguments, "navtropy", standalone_mode=False)
         sys.stdout.flush()
@@ -84,8 +86,14 @@ class _Formatter(logging.Formatter):
         return _printable(super().formatMessage(record))
 
 
+class _Handler(logging.StreamHandler[TextIO]):
+    def emit(self, record: logging.LogRecord) -> None:
+        self.stream = sys.stderr  # A progress bar replaces it, to keep lines above the bar.
+        super().emit(record)
+
+
 def _start_logging() -> None:
-    handler = logging.StreamHandler()
+    handler = _Handler()
     handler.setFormatter(_Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     logging.getLogger("navtropy").setLevel(logging.INFO)

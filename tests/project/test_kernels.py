@@ -14,6 +14,22 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
 print(successor(1))
 """
 
+TWO_KERNELS = """
+import logging
+from navtropy.native.kernels import kernel
+
+@kernel
+def double(number):
+    return 2 * number
+
+@kernel
+def total(number):
+    return number + double(1) + double(2)
+
+logging.basicConfig(level=logging.INFO)
+print(total(1), double(1))
+"""
+
 
 def test_a_kernel_runs_though_it_cannot_be_kept_on_disk(tmp_path):
     (tmp_path / "script.py").write_text(FULL_DISK)
@@ -42,3 +58,12 @@ def test_an_edit_reaches_the_compiled_code_of_every_caller(tmp_path):
     assert total() == [b"11", b"1"]
     assert total(sizes="SIZE = 2") == [b"21", b"0"]
     assert total(inner=sources["inner"].replace("10", "50")) == [b"101", b"0"]
+
+
+def test_compiling_is_announced_once_and_only_when_it_happens(tmp_path):
+    (tmp_path / "script.py").write_text(TWO_KERNELS)
+    run = [sys.executable, tmp_path / "script.py"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    first, second = (subprocess.run(run, env=environment, capture_output=True) for _ in range(2))
+    assert first.stdout == second.stdout == b"7 2\n"
+    assert (first.stderr.count(b"compiling"), second.stderr) == (1, b"")

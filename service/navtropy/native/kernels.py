@@ -1,6 +1,7 @@
 """The decorators that compile a loop over arrays."""
 
 import contextlib
+import logging
 import re
 import sys
 from collections.abc import Callable
@@ -8,10 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
+from numba import types
+from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.registry import CPUDispatcher
 from numba.extending import register_jitable
 from xxhash import xxh3_64_intdigest
+
+log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,6 +36,50 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         except OSError:
             with contextlib.suppress(OSError):
                 self.flush()  # Or the index might name code that an older version left.
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """A kernel as Python calls it. Other kernels call its `inlined` form.
+
+    One form for both would be copied whole into each of numba's wrappers for Python and C, which
+    makes compiling a third slower.
+    """
+
+    inlined: Any = None
+
+    @property
+    def _numba_type_(self) -> Any:
+        return types.Dispatcher(self.inlined or self)
+
+
+class _InlinedKernel(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """numba would compile it again for each constant argument. Inlining gains the same."""
+        return super().get_call_template(tuple(map(_without_constants, args)), kws)
+
+
+def _without_constants(kind: Any) -> Any:
+    if isinstance(kind, types.BaseAnonymousTuple):
+        return types.BaseTuple.from_types([*map(_without_constants, kind)])
+    constant = isinstance(kind, types.IntegerLiteral | types.BooleanLiteral)
+    return types.unliteral(kind) if constant else kind
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the silence of a first run, once."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if isinstance(started.data["dispatcher"], _Kernel) and not self.given:
+            self.given = True
+            log.info("compiling the inner loops, as only the first run after an install must")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 @cache
@@ -65,8 +114,10 @@ def callable_from_kernels(function: Function) -> Function:
 
 
 def _compiled(function: Function, *, allocates: bool) -> Function:
-    options = {"nogil": True, "error_model": "numpy", "forceinline": True, "_nrt": allocates}
-    compiled = numba.njit(**options)(function)
+    both = {"nopython": True, "error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
+    compiled = _Kernel(function, targetoptions=both | {"nogil": True})
+    inlined = both | {"forceinline": True, "no_cpython_wrapper": True}
+    compiled.inlined = _InlinedKernel(function, targetoptions=inlined)
     with contextlib.suppress(RuntimeError):  # No folder can be written: compile at each start.
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
