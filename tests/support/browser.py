@@ -10,17 +10,23 @@ from tests.support.needs import program
 VIEWS = ("overview", "alerts", "compare", "flow", "pages", "trails", "groups", "input")
 WIDE, NARROW = {"width": 1280, "height": 860}, {"width": 375, "height": 740}
 
-_KEEP_TO_ITSELF = [
+KEEP_TO_ITSELF = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
     *("--disable-component-update", "--disable-sync"),
 ]
 
 
+def executable():
+    return program("chromium", "chromium-browser", "google-chrome")
+
+
 @contextlib.contextmanager
-def chromium():
-    path = program("chromium", "chromium-browser", "google-chrome")
+def chromium(*, back_forward_cache=False):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=_KEEP_TO_ITSELF)
+        left_out = ["--disable-back-forward-cache"] * back_forward_cache
+        browser = playwright.chromium.launch(
+            executable_path=executable(), args=KEEP_TO_ITSELF, ignore_default_args=left_out
+        )
         with contextlib.closing(browser):
             yield browser
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def serve(
     source: Annotated[
         list[str] | None,
-        Option(metavar="S...", help="A file, a glob, -, http or kafka://HOST:PORT/TOPIC."),
+        Option(metavar="S...", help="A file, a glob, -, http, beacon or kafka://HOST:PORT/TOPIC."),
     ] = None,
     more_sources: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
     listen: Annotated[
@@ -42,9 +42,14 @@ def serve(
 def run(settings: Settings) -> None:
     from navtropy.outputs.api import server
     from navtropy.runtime.single_process import SingleProcess
+    from navtropy.sources.open import BEACON
 
     if not settings.server.sources:
         raise NavtropyError("name a source, such as --source /var/log/nginx/access.log")
+    if BEACON in settings.server.sources and not settings.beacon.origins:
+        raise NavtropyError(
+            'list your site in beacon.origins, as in NAVTROPY_BEACON__ORIGINS="https://shop.example"'
+        )
     if settings.groups.links_file:
         from navtropy.analysis.links_file import read_links
 
@@ -52,6 +57,6 @@ def run(settings: Settings) -> None:
     if settings.server.group:
         from navtropy.runtime.group.worker import Worker
 
-        server.serve(lambda: Worker(settings), settings.server)
+        server.serve(lambda: Worker(settings), settings)
     else:
-        server.serve(lambda: SingleProcess(settings), settings.server)
+        server.serve(lambda: SingleProcess(settings), settings)

@@ -54,7 +54,7 @@ class ServerSettings(Section):
     listen: Annotated[str, AfterValidator(_address)] = "127.0.0.1:8477"
     """`HOST:PORT` to serve on. Off loopback, all but health and `/metrics` needs the token."""
     sources: list[str] = Field(default=[])
-    """Files, globs, `-`, `http` or `kafka://HOST:PORT/TOPIC`. `--source` replaces the list."""
+    """Files, globs, `-`, `http`, `beacon` or `kafka://HOST:PORT/TOPIC`. `--source` replaces it."""
     state: Path = Path("navtropy-state")
     """The folder for checkpoints, the HTTP spool and the token."""
     group: str | None = Field(default=None, min_length=1)

@@ -13,6 +13,7 @@ from pydantic import Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from navtropy.config.alerts import AlertSettings
+from navtropy.config.beacon import BeaconSettings
 from navtropy.config.counts import CountSettings
 from navtropy.config.groups import GroupSettings
 from navtropy.config.input import InputSettings
@@ -31,6 +32,7 @@ _MAX_FILE_BYTES = 16 << 20
 class Settings(Section):
     server: ServerSettings = Field(default_factory=ServerSettings)
     input: InputSettings = Field(default_factory=InputSettings)
+    beacon: BeaconSettings = Field(default_factory=BeaconSettings)
     kafka: KafkaSettings = Field(default_factory=KafkaSettings)
     counts: CountSettings = Field(default_factory=CountSettings)
     model: ModelSettings = Field(default_factory=ModelSettings)

@@ -9,6 +9,7 @@ from navtropy.analysis.site import SiteAnalysis
 from navtropy.analysis.snapshot import LinkSnapshot
 from navtropy.clicks.drops import FAULTS
 from navtropy.clicks.users import user_key
+from navtropy.config.input import InputSettings
 from navtropy.errors import NavtropyError
 from navtropy.runtime.commands import Command, EraseUser
 from navtropy.runtime.publisher import Publisher
@@ -74,6 +75,10 @@ class Service(ABC):
     def submit(self, lines: bytes, idempotency_key: str | None) -> Receipt:
         """Returns once the events would survive a crash."""
         raise NavtropyError("this service takes no events by HTTP")
+
+    def submit_reports(self, events: bytes, settings: InputSettings) -> None:
+        """The same for the browser script's page views, which are read with these settings."""
+        raise NavtropyError("this service takes no reports from browsers")
 
     @property
     def share(self) -> Share | None:

@@ -9,6 +9,7 @@ from functools import partial
 from navtropy.alerts.source_monitor import SourceHealth
 from navtropy.analysis.snapshot import Snapshot
 from navtropy.clicks.reader import ClickReader
+from navtropy.config.input import InputSettings
 from navtropy.config.settings import Settings
 from navtropy.runtime.commands import Command, EraseUser
 from navtropy.runtime.commit_loop import Checkpoint, CommitLoop
@@ -23,7 +24,7 @@ from navtropy.runtime.store.format import dump_message
 from navtropy.runtime.store.identity import hash_key, new_identity
 from navtropy.sessions.profile import Profile
 from navtropy.sources.lines import chunks_of
-from navtropy.sources.open import open_sources
+from navtropy.sources.open import BEACON, HTTP, open_sources
 from navtropy.state.part import Parts, prefixed, under
 
 _MOST_UNSAVED_USERS = 150_000  # Gathering more than these would make the pause too long.
@@ -95,7 +96,7 @@ class SingleProcess(Service):
             # The key must be safe before any event is acknowledged under it.
             self._loop.commit_now()
             self.publisher.publish(self._loop.status)
-            self.takes_events = self._task.reader.sources.spool is not None
+            self.takes_events = HTTP in self._task.reader.sources.spools
             self._stopping = False
             self._opened = opened.pop_all()
 
@@ -139,8 +140,7 @@ class SingleProcess(Service):
 
     def submit(self, lines: bytes, idempotency_key: str | None) -> Receipt:
         """Events are parsed before they are spooled, so no plain id or raw URL reaches the disk."""
-        spool, chunk = self._task.reader.sources.spool, chunks_of(lines)
-        assert spool
+        spool, chunk = self._task.reader.sources.spools[HTTP], chunks_of(lines)
         # The sender is told what was dropped, so nothing is logged.
         batch = ClickReader(self._settings.input, self.key, name="http").examine(chunk.data).batch
         batch.dropped.update(chunk.dropped)
@@ -148,3 +148,7 @@ class SingleProcess(Service):
         # A refused body leaves its key free for the mended one.
         key = None if receipt.refused else idempotency_key
         return replace(receipt, duplicate=not spool.append(dump_message(batch.to_part()), key))
+
+    def submit_reports(self, events: bytes, settings: InputSettings) -> None:
+        batch = ClickReader(settings, self.key, name=BEACON).examine(events).batch
+        self._task.reader.sources.spools[BEACON].append(dump_message(batch.to_part()), None)

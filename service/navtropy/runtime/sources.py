@@ -37,7 +37,7 @@ class SourceSet:
         self._positions: dict[str, Position] = saved.meta["positions"] if saved else {}
         self._last_saved: Positions = self._positions
         self.sources = opener(self._positions)
-        self.spool = next((s for s in self.sources.values() if isinstance(s, Spool)), None)
+        self.spools = {key: s for key, s in self.sources.items() if isinstance(s, Spool)}
         self._reached_at: dict[str, float] = {}
         self._delivered: set[str] = set()
 
@@ -52,7 +52,7 @@ class SourceSet:
 
     def drain_spool(self) -> Iterator[tuple[str, ClickBatch]]:
         """At least all that has been posted so far, however fast more comes."""
-        if spool := self.spool:
+        for spool in self.spools.values():
             spool.seal()
             waiting = _status(spool).lag
             while waiting > 0 and (chunks := spool.poll(set())):

@@ -13,7 +13,7 @@ from navtropy.sources.pipe import Pipe
 from navtropy.sources.source import Position, Source
 from navtropy.sources.spool import Spool
 
-FILES = "files"
+FILES, HTTP, BEACON = "files", "http", "beacon"
 
 
 def open_sources(
@@ -38,8 +38,10 @@ def open_sources(
 
 
 def _open(spec: str, position: Position | None, state: Path, kafka: KafkaSettings) -> Source:
-    if spec == "http":
+    if spec == HTTP:
         return Spool(state / "spool", position)
+    if spec == BEACON:
+        return Spool(state / "beacon-spool", position, name=BEACON)
     if spec.startswith("kafka://"):
         from navtropy.sources.kafka.source import KafkaSource
 
@@ -64,10 +66,12 @@ def _position(spec: str, specs: Sequence[str], saved: Mapping[str, Position]) ->
 
 
 def _is_file(spec: str) -> bool:
-    if spec in ("-", "http") or spec.startswith("kafka://"):
+    if spec in ("-", HTTP, BEACON) or spec.startswith("kafka://"):
         return False
     if not spec or re.match(r"[a-z0-9+]+://", spec):
-        raise NavtropyError("a source is a file, a glob, -, http or kafka://HOST:PORT/TOPIC")
+        raise NavtropyError(
+            "a source is a file, a glob, -, http, beacon or kafka://HOST:PORT/TOPIC"
+        )
     if os.path.isdir(spec):  # noqa: PTH112  Unlike Path, it does not raise where access is denied.
         raise NavtropyError(
             f"{spec} is a folder; name a file, or a glob such as '{Path(spec, '*.log')}'"

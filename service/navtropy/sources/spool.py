@@ -1,4 +1,4 @@
-"""The `http` source: accepted requests wait on disk until a checkpoint holds them.
+"""The `http` and `beacon` sources: accepted requests wait on disk until a checkpoint holds them.
 
 The spool is a row of files, each named by the offset of its first frame in their concatenation.
 A frame is a checksum, a length, a hash of the idempotency key, and the record.
@@ -43,11 +43,13 @@ class _Frame(NamedTuple):
 
 
 class Spool:
-    name = "http"
     lag_unit = "bytes"
     reachable = True
 
-    def __init__(self, folder: Path, position: Position | None, limit: int = MAX_UNREAD) -> None:
+    def __init__(
+        self, folder: Path, position: Position | None, limit: int = MAX_UNREAD, name: str = "http"
+    ) -> None:
+        self.name = name
         self._folder, self._limit = folder, limit
         self._lock = threading.Lock()
         self._writing: int | None = None

@@ -72,6 +72,10 @@ class Access:
             return _refuse(403, "foreign Host header: if it is yours, add it to allowed_hosts")
         if origin is not None and not self._is_our_origin(origin, host):
             return _refuse(403, "foreign Origin header: if it is yours, add it to allowed_hosts")
+        # A visitor of a public nginx may send any Host, so only a token can guard there.
+        client = headers.get("x-navtropy-client")
+        if client and not self._token and not is_loopback(client):
+            return _refuse(403, "set server.token to reach navtropy through nginx")
         if self._token and not is_open:
             offered = _credential(headers.get("authorization", ""))
             if not secrets.compare_digest(offered, self._token.encode()):

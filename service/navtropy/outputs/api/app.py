@@ -1,6 +1,7 @@
 """The HTTP application, over a running service or over the results of files."""
 
 import re
+from collections import Counter
 from importlib.metadata import version
 from urllib.parse import unquote
 
@@ -21,6 +22,7 @@ def create_app(results: Results | None, max_body_bytes: int = 0) -> FastAPI:
     app = FastAPI(title="navtropy", version=version("navtropy"), docs_url=None, redoc_url=None)
     app.router.redirect_slashes = False  # A redirect would lose the prefix that a proxy adds.
     app.state.results = results
+    app.state.refused_reports = Counter[str]()
     app.state.uploads = events.Uploads(max_body_bytes)
     app.include_router(health.router)
     for subject in (sites, alerts, model, goals, groups, flow, users, events):

@@ -25,5 +25,6 @@ async def ready(_: Current) -> str:
 
 
 @router.get("/metrics")
-def metrics(service: Running) -> PlainTextResponse:
-    return PlainTextResponse(Scrape(service).text(), media_type="text/plain; version=0.0.4")
+def metrics(service: Running, request: Request) -> PlainTextResponse:
+    scrape = Scrape(service, request.app.state.refused_reports)
+    return PlainTextResponse(scrape.text(), media_type="text/plain; version=0.0.4")

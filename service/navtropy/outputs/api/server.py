@@ -8,21 +8,31 @@ import threading
 from collections.abc import Callable
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from navtropy.config.server import ServerSettings
+from navtropy.config.settings import Settings
 from navtropy.errors import NavtropyError
 from navtropy.outputs.api.access import Access, access_token
 from navtropy.outputs.api.app import create_app
+from navtropy.outputs.beacon.endpoint import Beacon
 from navtropy.runtime.service import Service
+from navtropy.sources.open import BEACON
 
 log = logging.getLogger(__name__)
 
 
-def serve(open_service: Callable[[], Service], settings: ServerSettings) -> None:
+def serve(open_service: Callable[[], Service], all_settings: Settings) -> None:
     """Health is answered while `open_service` restores the state."""
+    settings = all_settings.server
     app = create_app(None, settings.max_body_bytes)
+    guarded: ASGIApp = Access(app, settings, access_token(settings))
+    if BEACON in settings.sources:
+        guarded = Beacon(
+            guarded, all_settings, lambda: app.state.results, app.state.refused_reports
+        )
     config = uvicorn.Config(
-        Access(app, settings, access_token(settings)),
+        guarded,
         log_config=None,
         log_level="warning",
         access_log=False,  # A path may hold a user's id.

@@ -1,15 +1,16 @@
 """One scrape."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector, generate_latest
 
-from navtropy.outputs.metrics import alerts, counts, goals, groups, model, workers
+from navtropy.outputs.metrics import alerts, beacon, counts, goals, groups, model, workers
 from navtropy.runtime.service import Service
 
 
 class Scrape:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, refused_reports: Mapping[str, int] | None = None) -> None:
+        self._refused_reports = dict(refused_reports or {})
         self._service = service
 
     def collect(self) -> Iterator[Metric]:
@@ -20,6 +21,7 @@ class Scrape:
         status, analyses = self._service.status(), self._service.analyses()
         assert status.watch
         yield from counts.families(status)
+        yield from beacon.families(self._refused_reports)
         yield from alerts.families(status.watch, self._service.notifier)
         models = {site: each.model for site, each in analyses.items()}
         yield from model.families(models)

@@ -1,0 +1,1 @@
+"""The browser script, and the public endpoint to which it reports."""
