@@ -74,4 +74,5 @@ def test_an_erased_user_is_in_no_part_and_the_site_keeps_its_clicks():
     pipeline.erase(key)
     assert not saved()
     assert profile(pipeline, "a", "bo").session_open
+    clicks[-1] = (2, "a", "ann", "(other)")  # Nobody else has seen the page.
     assert edges(finish(pipeline), "a") == oracles.edges_of(clicks, "a")

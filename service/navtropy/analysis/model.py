@@ -11,6 +11,7 @@ from navtropy.analysis.results import ModelSummary, UserModel
 from navtropy.config.model import ModelSettings
 from navtropy.counts.view import SiteCounts, UserCounts
 from navtropy.markov.chain.entropy import typical_log2_probability
+from navtropy.markov.chain.rank import highest
 from navtropy.markov.tables import OUTSIDE_STATE, Counts
 
 GOAL_PAGES = 1000
@@ -38,6 +39,12 @@ class ModelAnalysis(ObservedChain):
     def goals(self, limit: int = 10) -> list[results.Goal]:
         """The configured goals. One that this site has never shown has no figures."""
         return [goal.model_copy(update={"pages": goal.pages[:limit]}) for goal in self._goals]
+
+    def public_pages(self, limit: int) -> list[results.PageResult]:
+        """Of the pages that several users have seen, those that add the most entropy."""
+        public = self._counts.traits.public if self._counts.traits else False
+        shares = self._entropy_shares * (self.ranks > 0) * public
+        return [self._page(state) for state in highest(shares, limit)]
 
     def user(self, user: UserCounts, limit: int = 5) -> UserModel:
         """The user's own chain, built over just the pages that they saw."""

@@ -12,6 +12,7 @@ from navtropy.arrays import Ids, Ints, Mask
 from navtropy.counts.histories import HistoryTable
 from navtropy.counts.links import LinkTable
 from navtropy.counts.pages import PageTable
+from navtropy.counts.traits import PageTraits
 from navtropy.counts.view import SiteCounts
 from navtropy.markov.tables import OUTSIDE_STATE, UNKNOWN, Counts, Histories, UserLinks
 from navtropy.sessions.packing import PackedUsers
@@ -84,11 +85,13 @@ class Snapshot(LinkSnapshot):
         histories: HistoryTable,
         users: PackedUsers,
         totals: Ints,
+        traits: PageTraits,
     ) -> None:
         """`users` may be a sample; `totals` says how many each site has."""
         super().__init__(pages, links)
         self._trails, self._trail_counts = histories.trails, histories.counts.copy()
         self._users, self._user_totals = users, totals
+        self._traits = traits
 
     def site(self, name: str) -> SiteCounts:
         site = self.sites[name]
@@ -106,6 +109,7 @@ class Snapshot(LinkSnapshot):
             users=_on_pages(users.links(self._states)),
             user_keys=users.keys,
             user_total=int(self._user_totals[site]),
+            traits=self._traits[self._pages(site)],
         )
 
     def _still_counted(self, trails: Ids, links: Counts) -> Mask:

@@ -77,6 +77,17 @@ class Families:
         self._members[pages] = old
         self._members[other_page(self._pages.outside[: len(self._pages.site_names)])] = 0
 
+    def regroup(self, sightings: Records) -> None:
+        """Pages have new names, so each finds its family afresh."""
+        self._members, self._parts = np.zeros(0, _MEMBERSHIP), None
+        self.add(sightings)
+
+    def rewind(self, clock: int) -> None:
+        """The clock has gone back, so what was learned after this time counts from now."""
+        self.formed = [min(time, clock) for time in self.formed]
+        self._plain_since = {family: min(time, clock) for family, time in self._plain_since.items()}
+        self._members["since"], self._parts = np.minimum(self._members["since"], clock), None
+
     def save(self) -> Parts:
         if self._parts is None:
             families = list(zip(self.sites, self.names, self.formed, strict=True))

@@ -120,6 +120,32 @@ class PageTable:
         pages[outside] = self.outside[sites]
         return pages, sites
 
+    def rename(self, names: list[str]) -> tuple[Ids, Ids]:
+        """Give each page a new name. Pages of a site that get the same one are merged.
+
+        Returns what `keep` does.
+        """
+        sites = (self.site_names[site] for site in self.site_of[: len(self)].tolist())
+        named, outside = list(zip(sites, names, strict=True)), self.outside[: len(self.site_names)]
+        self._clear()
+        # If the limits have been lowered too, it is for `Retention` to choose what goes.
+        limits = self.page_limit, self.site_limit
+        self.page_limit = self.site_limit = len(named)
+        pages = self.admit(np.array([page_key(*name) for name in named], np.uint64), named)
+        self.page_limit, self.site_limit = limits
+        return pages, self.site_of[pages[outside]]
+
+    def without(self, unwanted: Ints) -> tuple[Ids, Ids] | None:
+        """Fold these pages into `(other)`. Returns what `keep` does, or None if there are none."""
+        outside = self.outside[: len(self.site_names)]
+        unwanted = np.setdiff1d(unwanted, [outside, other_page(outside)])
+        if not len(unwanted):
+            return None
+        names = self.names.copy()
+        for page in unwanted.tolist():
+            names[page] = OTHER
+        return self.rename(names)
+
     def save(self) -> Parts:
         """Pages go in blocks of falling sizes, so that a new page rewrites few of the others."""
         blocks, sites = self._saved, len(self.site_names)

@@ -29,12 +29,12 @@ class SegmentNames:
 
     def learn(self, names: Mapping[int, str]) -> None:
         """Take the names that came with some clicks, before their transitions are added."""
-        _trim(self._heard, _MOST_HEARD)
         for segment, name in names.items():
             self._heard.pop(segment, None)
             self._heard[segment] = name
             if segment in self._names:
                 self._names[segment] = self._names.pop(segment)
+        _trim(self._heard, _MOST_HEARD)
 
     def add(self, transitions: Records) -> None:
         if self._heard.keys() <= self._names.keys():

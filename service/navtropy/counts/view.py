@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from navtropy.arrays import Ints, Keys
+from navtropy.counts.traits import PageTraits
 from navtropy.markov.tables import Counts, Histories, UserLinks
 
 
@@ -28,6 +29,15 @@ class SiteCounts:
     """How many users the sample stands for."""
     inferred: Counts | None = None
     """The part of `links` that was not seen, such as returns by the Back button."""
+    traits: PageTraits | None = None
+
+    @cached_property
+    def families(self) -> dict[str, str]:
+        """The family of each page that has one."""
+        if not self.traits:
+            return {}
+        names, numbers = self.traits.family_names, self.traits.families.tolist()
+        return {page: names[n] for page, n in zip(self.pages, numbers, strict=True) if n >= 0}
 
     @cached_property
     def views(self) -> Ints:

@@ -5,8 +5,10 @@ A page that only one user has seen may name that user, whatever the placeholders
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Mask, Records, grown
+from navtropy.arrays import Ids, Ints, Keys, Mask, Records, grown
 from navtropy.counts.pages import PageTable
+from navtropy.counts.transitions import TRANSITION
+from navtropy.markov.tables import UserLinks
 from navtropy.state.part import Part
 
 SEVERAL = 2
@@ -33,6 +35,14 @@ class PageViewers:
         """Which pages may be named where erasure cannot reach: in a label or a pushed message."""
         return np.asarray(self.table["count"] == SEVERAL)
 
+    def sightings(self, time: int) -> Records:
+        """A stand-in for what `add` has returned so far. The users of public pages are made up."""
+        seen = np.flatnonzero(self.table["count"])
+        rows = np.zeros(len(seen), TRANSITION)
+        rows["time"], rows["target"] = time, seen
+        rows["user"] = np.where(self.public()[seen], seen, self.table["only"][seen])
+        return rows
+
     def seen_only_by(self, user: int) -> Ints:
         return np.flatnonzero((self.table["count"] == 1) & (self.table["only"] == short_key(user)))
 
@@ -41,6 +51,19 @@ class PageViewers:
         counts = self.table["count"]
         rare = transitions.take(np.flatnonzero(counts[transitions["target"]] < SEVERAL))
         return rare.take(self._note(rare["target"], rare["user"]))
+
+    def recall(self, users: Keys, links: UserLinks, views: Ints | None = None) -> None:
+        """Learn from users' own counts, for a state that was saved without this table.
+
+        Given each page's `views`, one that some missing user has seen too is left as unseen.
+        """
+        rows = np.zeros(len(links.targets), TRANSITION)
+        rows["target"] = links.targets
+        rows["user"] = np.repeat(users, np.diff(links.offsets)).astype(np.uint32)
+        self.add(rows)
+        if views is not None:
+            known = np.bincount(links.targets, links.counts, len(views))
+            self.table[(self.table["count"] == 1) & (known < views)] = (0, 0)
 
     def renumber(self, pages: Ids) -> None:
         old, self._table = grown(self._table, len(pages))[: len(pages)], np.zeros(0, VIEWERS)

@@ -4,17 +4,23 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from navtropy.analysis.snapshot import LinkSnapshot, Snapshot
 from navtropy.analysis.totals import Totals
 from navtropy.arrays import Ids, Ints, Records
 from navtropy.config.settings import Settings
 from navtropy.counts import corrections
 from navtropy.counts.failures import FailureBatch, FailureTally
+from navtropy.counts.families import Families
 from navtropy.counts.histories import HistoryTable
 from navtropy.counts.links import LinkTable
 from navtropy.counts.pages import PageTable, Renumbering
 from navtropy.counts.retention import Retention
+from navtropy.counts.segment_names import SegmentNames
+from navtropy.counts.traits import PageTraits
 from navtropy.counts.transitions import CORRECTION
+from navtropy.counts.viewers import PageViewers
 from navtropy.runtime.messages import InputReport, UserReport
 from navtropy.runtime.results import Status
 from navtropy.sessions.packing import PackedUsers
@@ -32,6 +38,8 @@ class Aggregator:
         self.links = LinkTable(pages)
         self.histories = HistoryTable(settings.model.order, settings.counts.max_histories)
         self.failures = FailureTally(pages)
+        self.viewers, self.families = PageViewers(pages), Families(pages)
+        self.segments = SegmentNames()
         self.watch: Watch | None = None
         self.clock = NEVER
         self._first_click: int | None = None
@@ -58,6 +66,8 @@ class Aggregator:
         links = self.links.add(transitions)
         if self.watch:
             self.histories.add(transitions)
+            self.families.add(self.viewers.add(transitions))
+            self.segments.add(transitions)
             self.watch.add(transitions, links)
 
     def _add_failures(self, failures: FailureBatch) -> None:
@@ -76,9 +86,26 @@ class Aggregator:
             self.renumber(*numbers)
         return numbers
 
+    def erase(self, user: int) -> tuple[Ids, Ids] | None:
+        """Fold the pages that nobody else has seen into `(other)`. Returns as `make_room` does."""
+        if numbers := self.pages.without(self.viewers.seen_only_by(user)):
+            self.renumber(*numbers)
+        return numbers
+
+    def recall_viewers(self, users: PackedUsers) -> None:
+        """Work out viewers and families for a state that was saved without them."""
+        self.viewers.recall(
+            users.keys,
+            users.links(np.arange(len(self.pages), dtype=np.int32)),
+            self.links.by_page["views"],
+        )
+        self.families.regroup(self.viewers.sightings(self.clock))
+
     def renumber(self, pages: Ids, sites: Ids) -> None:
         renumbering = Renumbering(pages, sites, self.links.renumber(pages))
         self.histories.renumber(pages)
+        self.viewers.renumber(pages)
+        self.families.renumber(pages)
         if self.watch:
             self.watch.renumber(renumbering)
 
@@ -116,7 +143,8 @@ class Aggregator:
         return LinkSnapshot(self.pages, self.links)
 
     def snapshot(self, sample: PackedUsers, users_by_site: Ints) -> Snapshot:
-        return Snapshot(self.pages, self.links, self.histories, sample, users_by_site)
+        traits = PageTraits(self.viewers.public(), self.families.by_page, self.families.names)
+        return Snapshot(self.pages, self.links, self.histories, sample, users_by_site, traits)
 
     def save(self) -> Parts:
         parts = {
@@ -124,6 +152,9 @@ class Aggregator:
             "links": self.links.save(),
             "histories": self.histories.save(),
             **prefixed("failures", self.failures.save()),
+            "viewers": self.viewers.save(),
+            **prefixed("families", self.families.save()),
+            "segments": self.segments.save(),
         }
         return parts | (prefixed("watch", self.watch.save()) if self.watch else {})
 
@@ -134,5 +165,9 @@ class Aggregator:
         self.links.restore(parts["links"])
         self.histories.restore(parts["histories"])
         self.failures.restore(under("failures", parts))
+        if "viewers" in parts:
+            self.viewers.restore(parts["viewers"])
+            self.families.restore(under("families", parts))
+            self.segments.restore(parts["segments"])
         if self.watch:
             self.watch.restore(under("watch", parts))

@@ -88,6 +88,7 @@ class FileRun:
             settings, start = self._settings.input, size
             for batch in read_file(path, settings, _KEY, keep_ids=keep_ids, progress=progress):
                 self._dropped += batch.dropped
+                self.pipeline.aggregator.segments.learn(batch.segment_names)
                 more = as_bytes(self._pages.number(batch))
                 read = grown(read, size := size + len(more), factor=4)
                 read[size - len(more) : size] = more

@@ -38,6 +38,8 @@ class OrderedClicks:
     """Later batches have no earlier clicks, except for late ones."""
     position: Parts = field(default_factory=dict)
     """In the last batch before a checkpoint, the Reader's state just after that batch."""
+    segment_names: dict[int, str] = field(default_factory=dict)
+    """For the Aggregator: those of the clicks that have been read, released or not."""
 
     @classmethod
     def join(cls, batches: "list[OrderedClicks]") -> "OrderedClicks":

@@ -22,6 +22,7 @@ class Pipeline:
         self._live = live
 
     def count(self, clicks: OrderedClicks) -> None:
+        self.aggregator.segments.learn(clicks.segment_names)
         self.aggregator.add(self.sessionizer.count(clicks))
         self.aggregator.advance(self.sessionizer.clock)
         if self._live and (numbers := self.aggregator.make_room()):
@@ -32,6 +33,8 @@ class Pipeline:
 
     def erase(self, user: int) -> None:
         self.aggregator.add(self.sessionizer.erase(user))
+        if numbers := self.aggregator.erase(user):
+            self.sessionizer.renumber(*numbers)
 
     def status(self, reading: InputReport) -> Status:
         users = self.sessionizer
@@ -55,3 +58,6 @@ class Pipeline:
         self.pages.restore(under("pages", parts))
         self.sessionizer.restore(under("sessionizer", parts))
         self.aggregator.restore(under("aggregator", parts))
+        if "aggregator/viewers" not in parts:
+            everyone, _ = sample_users(self.sessionizer.shard.users, 0, None)
+            self.aggregator.recall_viewers(everyone)

@@ -34,6 +34,7 @@ class Reader:
         self.sources = SourceSet(opener, settings.input, key, saved.get("sources"))
         self._stepped_at = time.monotonic()
         self._paused: set[str] = set()
+        self._segment_names: dict[int, str] = {}
         self._caught_up = False
         self.busy = False
         """Whether the last step found anything to read."""
@@ -56,7 +57,8 @@ class Reader:
         rows, until = self._ordering.release(progress, wall_clock())
         self._paused = self._ordering.paused(progress)
         self._released, self._until = self._released + count_clicks(rows), max(self._until, until)
-        return OrderedClicks(rows, self._pages, until)
+        names, self._segment_names = self._segment_names, {}
+        return OrderedClicks(rows, self._pages, until, segment_names=names)
 
     def release_user(self, user: int) -> OrderedClicks:
         """All of one user's clicks that have been accepted, without waiting for their turn."""
@@ -98,6 +100,7 @@ class Reader:
         some = False
         for stream, batch in batches:
             self._dropped += batch.dropped
+            self._segment_names |= batch.segment_names
             self._ordering.add(stream, self._pages.number(batch))
             some = True
         return some

@@ -1,9 +1,11 @@
-"""The paths through a page, and the search for a page by name."""
+"""The paths through a page or a family, and the search for either."""
 
+from collections import defaultdict
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query
 
+from navtropy.analysis.families import by_family
 from navtropy.analysis.results import Result
 from navtropy.markov.chain import branches
 from navtropy.markov.chain.rank import highest
@@ -14,9 +16,12 @@ from navtropy.outputs.api.parameters import AskedPeriod
 
 router = APIRouter(prefix="/sites/{site}", tags=["paths"])
 
+Level = Literal["page", "family"]
+BranchKind = Literal["page", "family", "outside", "other"]
+
 
 class Branch(Result):
-    kind: Literal["page", "outside", "other"]
+    kind: BranchKind
     """`outside` is entries or exits. `other` is rarer pages, and sessions yet to move on."""
     page: str | None
     count: int
@@ -33,6 +38,14 @@ class Flow(Result):
     """Steps on, likewise, less exits."""
 
 
+class Family(Result):
+    family: str
+    pages: int
+    views: int
+    examples: list[str]
+    """Its most viewed pages."""
+
+
 @router.get("/flow")
 def flow(
     site: Site,
@@ -40,21 +53,54 @@ def flow(
     page: Page,
     period: AskedPeriod,
     width: Annotated[int, Query(ge=1, le=50)] = 6,
+    level: Level = "page",
 ) -> Flow:
-    """Where a page's visitors came from and went: two steps over all time, or one in a period."""
+    """Where a page's visitors came from and went: two steps over all time, or one in a period.
+
+    `page` may be a family. At the level `family`, the other pages give way to their families.
+    """
     counts = site.counts
-    if not counts.states.get(page):
+    if not counts.states.get(page) and page not in counts.families.values():
         raise HTTPException(404, f"no page is named {page[:200]!r}")
     if period is None:
         pages, links, histories = counts.pages, counts.links, counts.histories
     else:
         counted = watch.links(counts.name, *period)
         pages, links, histories = counted.pages, counted.links, None
+    merged = {
+        member: family
+        for member, family in counts.families.items()
+        if member != page and (level == "family" or family == page)
+    }
+    if merged:
+        pages, links, histories = by_family(pages, links, histories, merged)
     if page not in pages:
         return Flow(page=page, views=0, before=[], after=[])
     found = branches.flow(links, histories, pages.index(page), width)
-    before, after = ([_named(step, pages) for step in side] for side in (found.before, found.after))
+    families = set(merged.values())
+    before, after = (
+        [_named(step, pages, families) for step in side] for side in (found.before, found.after)
+    )
     return Flow(page=page, views=found.views, before=before, after=after)
+
+
+@router.get("/families")
+def families(site: Site, limit: Limit = 100) -> list[Family]:
+    """The families of pages that have been learned, the most viewed first."""
+    counts, members = site.counts, defaultdict[str, list[str]](list)
+    views = dict(zip(counts.pages, counts.views.tolist(), strict=True))
+    for page in sorted(counts.families, key=views.__getitem__, reverse=True):
+        members[counts.families[page]].append(page)
+    found = (
+        Family(
+            family=name,
+            pages=len(pages),
+            views=sum(map(views.__getitem__, pages)),
+            examples=pages[:3],
+        )
+        for name, pages in members.items()
+    )
+    return sorted(found, key=lambda family: family.views, reverse=True)[:limit]
 
 
 @router.get("/search")
@@ -67,10 +113,15 @@ def search(
     return [pages[state] for state in highest(ranks, limit)]
 
 
-def _named(step: branches.BranchStep, pages: list[str]) -> list[Branch]:
+def _named(step: branches.BranchStep, pages: list[str], families: set[str]) -> list[Branch]:
+    def kind(state: int) -> BranchKind:
+        if state > OUTSIDE_STATE:
+            return "family" if pages[state] in families else "page"
+        return "other" if state == branches.REST else "outside"
+
     return [
         Branch(
-            kind="other" if state == branches.REST else "page" if state else "outside",
+            kind=kind(state),
             page=pages[state] if state > OUTSIDE_STATE else None,
             count=sum(via),
             via=via,

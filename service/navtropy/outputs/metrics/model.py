@@ -54,5 +54,5 @@ def _samples(analysis: ModelAnalysis) -> Iterator[tuple[str, list[str], float | 
     for goal in analysis.goals(limit=0):
         yield "goal_probability", [goal.goal], goal.chance
         yield "goal_clicks", [goal.goal], goal.clicks
-    for page in analysis.pages(TOP_PAGES, by="entropy_share"):
+    for page in analysis.public_pages(TOP_PAGES):
         yield "page_entropy_ratio", [page.page], page.entropy_share

@@ -46,6 +46,11 @@ class AggregatorTask:
             self._pages.restore(under("pages", saved))
             self._aggregator.restore(under("aggregator", saved))
         self._summaries = UserSummaries(under("summaries", saved))
+        self._erasures: dict[str, int] = dict(saved.get("erasures", Part()).meta)
+        """How many of each partition's erasures have reached the pages."""
+        if saved and "aggregator/viewers" not in saved:
+            sample, _ = self._summaries.sample(self._pages, self._aggregator.links)
+            self._aggregator.recall_viewers(sample)
         self._input = InputHealth(progress, settings.server)
         self._run_id = secrets.token_hex(8)
         self._unsaved_command = False
@@ -64,8 +69,13 @@ class AggregatorTask:
     def count(self, untimed: list[Part]) -> None:
         """Add the transitions that are due, and take in these summaries and commands."""
         aggregator, merge = self._aggregator, self.inbox.merge
-        due, failures = [], []
+        for part in untimed:
+            aggregator.segments.learn(dict(part.meta.get("segment_names", ())))
+        due, failures, erasures = [], [], []
         for sent, rows in merge.release():
+            if "erased" in sent.meta:
+                erasures.append(sent)
+                continue
             envelope.renumbered(rows, sent, self._pages)
             if "paths" in sent.meta:
                 rows["site"] = self._pages.site_of.take(rows["source"])
@@ -80,23 +90,34 @@ class AggregatorTask:
             aggregator.add([transitions])
         aggregator.advance(merge.clock)
         aggregator.make_room()
+        for sent in erasures:
+            for erasure in sent.meta["erased"]:
+                if aggregator.erase(erasure["user"]):
+                    self._forget(erasure["site"])
+            self._erasures |= sent.meta["totals"]
+            self._unsaved_command = True
         for part in untimed:
             if "command" in part.meta:
                 commands.from_json(part.meta["command"]).apply(aggregator)
                 self._unsaved_command = True
-                continue
-            for site in self._summaries.add(part):
-                self._unsaved_command = True
-                # On another thread, because the analysis may be waiting for this one.
-                forget = self.publisher.analysis.forget
-                threading.Thread(target=forget, args=(site,), daemon=True).start()
+            elif "shard" in part.meta:
+                for site in self._summaries.add(part):
+                    self._unsaved_command = True
+                    self._forget(site)
+
+    def _forget(self, site: str) -> None:
+        # On another thread, because the analysis may be waiting for this one.
+        threading.Thread(target=self.publisher.analysis.forget, args=(site,), daemon=True).start()
 
     def checkpoint(self) -> Checkpoint:
         self._unsaved_command = False
         progress = AggregatorProgress(
             done=self.inbox.merge.done,
             read=self.inbox.merge.read,
-            erasures=self._summaries.erasures,
+            erasures={
+                partition: min(summarised, self._erasures.get(str(partition), 0))
+                for partition, summarised in self._summaries.erasures.items()
+            },
             alerts=f"{self._run_id} {self.publisher.watch.revision}",
             saved_at=time.time(),
         )
@@ -105,6 +126,7 @@ class AggregatorTask:
             **prefixed("pages", self._pages.save()),
             **prefixed("aggregator", self._aggregator.save()),
             **prefixed("summaries", self._summaries.latest),
+            "erasures": Part(meta=self._erasures.copy()),
             "merge": self.inbox.merge.save(),
         }
         return Checkpoint(parts | published, deliver, [progress.record(self._group, AGGREGATOR)])

@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 
-from navtropy.arrays import Records, joined
+from navtropy.arrays import Ids, Records, joined
 from navtropy.clicks.batch import CLICK, OTHER
 from navtropy.clicks.dictionary import PageDictionary
 from navtropy.clicks.ordering import in_time_order
@@ -20,6 +20,7 @@ from navtropy.counts.failures import FailureBatch
 from navtropy.counts.pages import PageTable
 from navtropy.counts.retention import PageUsage, Retention
 from navtropy.counts.transitions import TRANSITION
+from navtropy.counts.viewers import PageViewers
 from navtropy.runtime import commands
 from navtropy.runtime.commit_loop import Checkpoint, CommitLoop
 from navtropy.runtime.heartbeat import Heartbeat
@@ -34,6 +35,7 @@ from navtropy.runtime.transport.merge import Inbox
 from navtropy.runtime.transport.progress import PartitionProgress, ProgressTopic
 from navtropy.runtime.transport.topics import Group, OutputRecord
 from navtropy.runtime.transport.user_summary import summarise_users
+from navtropy.sessions.summary import sample_users
 from navtropy.sources.kafka.source import KafkaSource
 from navtropy.sources.source import Source
 from navtropy.state.part import Part, Parts, prefixed, under
@@ -74,6 +76,16 @@ def restored_sessionizer(settings: Settings, saved: Parts) -> Sessionizer:
     return sessionizer
 
 
+def _restored_viewers(sessionizer: Sessionizer, saved: Parts) -> PageViewers:
+    viewers = PageViewers(sessionizer.pages)
+    if "viewers" in saved:
+        viewers.restore(saved["viewers"])
+    else:
+        users, _ = sample_users(sessionizer.shard.users, 0, None)
+        viewers.recall(users.keys, users.links(np.arange(len(sessionizer.pages), dtype=np.int32)))
+    return viewers
+
+
 class PartitionTask:
     def __init__(
         self, group: Group, progress: ProgressTopic, number: int, opener: OpenSources, saved: Parts
@@ -81,6 +93,7 @@ class PartitionTask:
         self._group, self._progress, self._number = group, progress, number
         self._sessionizer = restored_sessionizer(group.settings, saved)
         self._pages = self._sessionizer.pages
+        self._viewers = _restored_viewers(self._sessionizer, saved)
         self._usage = PageUsage(self._pages, self._sessionizer.clock)
         self._retention = Retention(self._pages, self._usage, group.settings.counts.max_links)
         own = saved.get("partition", Part(meta={"late": 0, "erasures": {}})).meta
@@ -89,6 +102,8 @@ class PartitionTask:
         self._clicks: list[OrderedClicks] = []
         self._transitions: list[Records] = []
         self._failures: list[FailureBatch] = []
+        self._erased: list[commands.EraseUser] = []
+        self._segment_names: dict[int, str] = {}
         self._unsent = 0
         self._ahead = deque[tuple[int, int]]()  # The clock and the clicks of each commit.
         self._summary_due, self._users_changed = 0.0, True
@@ -101,6 +116,7 @@ class PartitionTask:
 
     def step(self, saving: CheckpointStatus) -> None:
         clicks = self._reader.step(read=not self._is_far_ahead())
+        self._segment_names |= clicks.segment_names
         if len(clicks.rows):
             self._clicks.append(clicks)
             self._unsent += len(clicks.rows)
@@ -119,18 +135,21 @@ class PartitionTask:
         )
         output = [
             *self._send_clicks(reading.until),
+            *self._send_segment_names(),
             *self._send_transitions(),
+            *self._send_erasures(),
             progress.record(self._group, self._number),
         ]
         self._unsent = 0
         # Only now, since the transitions that were waiting had the old numbers.
-        if numbers := self._retention.make_room(self._sessionizer.clock):
-            self._sessionizer.renumber(*numbers)
-            self._usage.renumber(numbers[0])
+        while self._erased:
+            self._renumber(self._pages.without(self._viewers.seen_only_by(self._erased.pop().user)))
+        self._renumber(self._retention.make_room(self._sessionizer.clock))
         parts = {
             **prefixed("reader", position),
             **prefixed("pages", self._pages.save()),
             **prefixed("sessionizer", self._sessionizer.save()),
+            "viewers": self._viewers.save(),
             "merge": self._inbox.merge.save(),
             "partition": Part(meta={"late": self._late, "erasures": dict(self._erasures)}),
         }
@@ -139,6 +158,12 @@ class PartitionTask:
     def close(self) -> None:
         self._reader.close()
         self._inbox.close()
+
+    def _renumber(self, numbers: tuple[Ids, Ids] | None) -> None:
+        if numbers:
+            self._sessionizer.renumber(*numbers)
+            self._usage.renumber(numbers[0])
+            self._viewers.renumber(numbers[0])
 
     def _is_far_ahead(self) -> bool:
         clocks = [each.clock for each in self._progress.partitions.values()]
@@ -162,6 +187,7 @@ class PartitionTask:
             self._keep(self._sessionizer.erase(erasure.user))
             self._erasures[erasure.site if erasure.site in self._pages.sites else OTHER] += 1
             self._summary_due, self._users_changed = 0, True
+        self._erased += erasures
 
     def _keep(self, batches: Iterable[Records | FailureBatch]) -> None:
         for transitions in batches:
@@ -169,6 +195,7 @@ class PartitionTask:
                 self._failures.append(transitions)
                 continue
             self._usage.add(transitions)
+            self._viewers.add(transitions)
             self._transitions.append(transitions)
             self._unsent += len(transitions)
             self._users_changed = True
@@ -185,6 +212,22 @@ class PartitionTask:
             packed = envelope.pack(share, clicks.pages, until, idle=self._reader.idle)
             to = self._group.partition("clicks", number)
             yield from envelope.records(to, str(self._number), packed)
+
+    def _send_segment_names(self) -> Iterator[OutputRecord]:
+        if names := list(self._segment_names.items()):
+            self._segment_names, to = {}, self._group.partition("transitions")
+            yield from envelope.records(to, str(self._number), Part(meta={"segment_names": names}))
+
+    def _send_erasures(self) -> Iterator[OutputRecord]:
+        """They have a row, so that they take their place in time behind the users' transitions."""
+        if self._erased:
+            row, clock = np.zeros(1, [("time", "i8")]), self._sessionizer.clock
+            row["time"] = clock
+            erased = [erasure.model_dump() for erasure in self._erased]
+            totals = {str(self._number): self._erasures.total()}
+            message = Part({"rows": row}, {"until": clock, "erased": erased, "totals": totals})
+            to = self._group.partition("transitions")
+            yield from envelope.records(to, f"{self._number} erasures", message)
 
     def _send_transitions(self) -> Iterator[OutputRecord]:
         to, sender = self._group.partition("transitions"), str(self._number)
