@@ -45,6 +45,7 @@ def test_any_worker_answers_and_erases_while_the_input_gains_a_partition(broker,
         wait_for(lambda: other.client.get("/api/v1/input").json()["lines"] == lines)
         assert other.total("navtropy_clicks_total") == 0 < owner.total("navtropy_clicks_total")
         assert other.total("navtropy_worker_connected") == 1
+        other.wait_until_ready()
         assert other.get("/") and other.get(f"/api/v1/sites/{SITE}/groups")
         assert other.client.post("/api/v1/events", content=slices[0]).is_client_error
         assert {w.client.get(user).json()["clicks"] > 0 for w in workers.running} == {True}

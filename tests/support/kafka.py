@@ -15,6 +15,7 @@ from tests.support.needs import program
 from tests.support.processes import free_port, running, wait_for
 
 POM = Path(__file__).with_name("kafka-pom.xml")
+CLUSTER_ID = "A" * 21 + "w"
 USER, PASSWORD = "reader", "not-a-secret"
 
 
@@ -33,6 +34,14 @@ def jars():
     return folder
 
 
+def java():
+    """The command for a small virtual machine with the broker's classes."""
+    return [
+        *(program("java"), "-Xmx400m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
+        *("-Djava.net.preferIPv4Stack=true", "-Dlog4j2.level=WARN", "-cp", f"{jars()}/*"),
+    ]
+
+
 def free_ports(count):
     ports = set()
     while len(ports) < count:
@@ -46,10 +55,6 @@ class Broker:
 
     def __init__(self, folder):
         self.folder = folder
-        self._java = [
-            *(program("java"), "-Xmx400m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
-            *("-Djava.net.preferIPv4Stack=true", "-Dlog4j2.level=WARN", "-cp", f"{jars()}/*"),
-        ]
         self.port, self._controller_port, *others = free_ports(5)
         self.tls_port, self.sasl_port, self.plain_sasl_port = others
         self.address = f"127.0.0.1:{self.port}"
@@ -67,7 +72,7 @@ class Broker:
         self.stop()
 
     def start(self):
-        command = [*self._java, "kafka.Kafka", self._properties]
+        command = [*java(), "kafka.Kafka", self._properties]
         self._running.enter_context(running(command, self.folder / "broker.log", self.port))
         wait_for(self._answers, what="the broker")
 
@@ -148,6 +153,7 @@ class Broker:
             transaction.state.log.min.isr=1
             group.initial.rebalance.delay.ms=0
             group.min.session.timeout.ms=1000
+            group.max.session.timeout.ms=600000
             ssl.keystore.type=PEM
             ssl.keystore.location={keystore}
             ssl.truststore.type=PEM
@@ -159,9 +165,9 @@ class Broker:
         """
         self._properties.write_text(lines)
         scram = [f"--add-scram=SCRAM-SHA-{n}=[name={USER},password={PASSWORD}]" for n in (256, 512)]
-        storage = ["kafka.tools.StorageTool", "format", "--standalone", "-t", "A" * 21 + "w"]
+        storage = ["kafka.tools.StorageTool", "format", "--standalone", "-t", CLUSTER_ID]
         subprocess.run(
-            [*self._java, *storage, "-c", self._properties, *scram],
+            [*java(), *storage, "-c", self._properties, *scram],
             check=True,
             stdout=subprocess.DEVNULL,
         )

@@ -8,6 +8,8 @@ class Heartbeat:
     def __init__(self) -> None:
         self.stopping = threading.Event()
         self.at = time.monotonic()
+        self.obstacle: str | None = None
+        """What keeps the loop from its work, though it is alive."""
 
     def beat(self) -> bool:
         """Returns whether to go on."""

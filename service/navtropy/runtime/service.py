@@ -65,6 +65,10 @@ class Service(ABC):
     @abstractmethod
     def healthy(self) -> bool: ...
 
+    def obstacles(self) -> list[str]:
+        """Why it is not ready, though it has started. A single process always is."""
+        return []
+
     @abstractmethod
     def find_user(self, user: int) -> Profile | None: ...
 

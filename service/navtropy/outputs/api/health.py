@@ -3,7 +3,7 @@
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import PlainTextResponse
 
-from navtropy.outputs.api.context import Current, Running
+from navtropy.outputs.api.context import Running
 from navtropy.outputs.metrics.scrape import Scrape
 
 router = APIRouter(tags=["health"], default_response_class=PlainTextResponse)
@@ -19,8 +19,10 @@ async def healthy(request: Request) -> str:
 
 
 @router.get("/-/ready")
-async def ready(_: Current) -> str:
-    """Fails until the saved state is restored."""
+async def ready(service: Running) -> str:
+    """Fails until the saved state is restored, and while a worker cannot do its work."""
+    if obstacles := service.obstacles():
+        raise HTTPException(503, "; ".join(obstacles))
     return "ready\n"
 
 

@@ -9,20 +9,31 @@ from kafka.errors import KafkaError
 
 from navtropy.errors import NavtropyError
 from navtropy.runtime.heartbeat import Heartbeat
-from navtropy.sources.kafka.connection import explain
+from navtropy.sources.kafka.connection import Cluster
 
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1.0
 _STUCK_SECONDS = 90
+_RECOVERED_SECONDS = 5  # A job that runs on for so long after a failure has got over it.
 _MOST_UNEXPECTED = 5  # In a row. Then it is a fault of ours, which no retry will mend.
 
 
 class Job:
-    def __init__(self, name: str, run: Callable[[Heartbeat], None]) -> None:
-        self._name, self._run = name, run
+    def __init__(self, name: str, run: Callable[[Heartbeat], None], cluster: Cluster) -> None:
+        self._name, self._run, self._cluster = name, run, cluster
+        self._failure: tuple[str, float] | None = None
+        """The latest, and its time."""
         self._fatal: Exception | None = None
         self._start()
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why it is not doing its work, in the broker's words where there are any."""
+        cause, failure = self._heartbeat.obstacle, self._failure
+        if failure and self._heartbeat.at < failure[1] + _RECOVERED_SECONDS:
+            cause = failure[0]
+        return cause and f"{self._name}: {cause}"
 
     def check(self) -> None:
         """Raise what no retry can mend, and replace a thread that hangs."""
@@ -59,11 +70,11 @@ class Job:
                 if isinstance(error, NavtropyError) or unexpected >= _MOST_UNEXPECTED:
                     self._fatal = error
                     return
+                cause = self._cluster.explain(error)
+                self._failure = cause, time.monotonic()
                 if heartbeat.beat() and (logged_at is None or heartbeat.at > logged_at + 60):
                     logged_at = heartbeat.at
                     log.warning(
-                        "%s failed, trying again: %s",
-                        *(self._name, explain(error)),
-                        exc_info=not expected,
+                        "%s failed, trying again: %s", self._name, cause, exc_info=not expected
                     )
             heartbeat.stopping.wait(_RETRY_SECONDS)

@@ -24,7 +24,7 @@ from navtropy.runtime.service import STUCK_SECONDS, Service, Share
 from navtropy.runtime.transport.progress import ProgressTopic
 from navtropy.runtime.transport.topics import Group, join, source_address
 from navtropy.sessions.profile import Profile
-from navtropy.sources.kafka.connection import Cluster, explain
+from navtropy.sources.kafka.connection import Cluster
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +32,8 @@ _TICK_SECONDS = 0.2
 _FOLLOW_SECONDS = 300  # After the last question.
 _ANSWER_SECONDS = 5
 _STOP_SECONDS = 10
+_JOINING = "joining the group"
+_OPTIONAL_JOBS = ("trimming", "following")  # Counting and alerting go on without them.
 
 
 class Worker(Service):
@@ -49,7 +51,7 @@ class Worker(Service):
         self._heartbeat = Heartbeat()
 
     def run(self) -> None:
-        self._jobs["joining the group"] = Job("joining the group", self._join)
+        self._jobs[_JOINING] = Job(_JOINING, self._join, self._cluster)
         membership = None
         try:
             while self._heartbeat.beat():
@@ -74,6 +76,14 @@ class Worker(Service):
 
     def healthy(self) -> bool:
         return time.monotonic() < self._heartbeat.at + STUCK_SECONDS
+
+    def obstacles(self) -> list[str]:
+        jobs = [job for name, job in self._jobs.copy().items() if name not in _OPTIONAL_JOBS]
+        if found := [obstacle for job in jobs if (obstacle := job.obstacle)]:
+            return found
+        if not self._joined or "membership" not in self._jobs:
+            return [f"{_JOINING}: waiting for Kafka"]
+        return [] if self.share.connected else ["no partition has committed in the last minute"]
 
     @property
     def share(self) -> Share:
@@ -133,7 +143,7 @@ class Worker(Service):
         for name in self._jobs.keys() - wanted.keys():
             self._jobs.pop(name).stop()
         for name in wanted.keys() - self._jobs.keys():
-            self._jobs[name] = Job(name, wanted[name])
+            self._jobs[name] = Job(name, wanted[name], self._cluster)
 
     def _announce(self, task: AggregatorTask, stack: ExitStack) -> None:
         def withdraw() -> None:
@@ -153,4 +163,4 @@ class Worker(Service):
         try:
             yield self._joined
         except KafkaError as error:
-            raise NavtropyError(f"Kafka gave no answer: {explain(error)}") from error
+            raise NavtropyError(f"Kafka gave no answer: {self._cluster.explain(error)}") from error

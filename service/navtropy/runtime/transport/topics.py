@@ -1,5 +1,6 @@
 """What all workers of a group agree on: its topics, its size and the key for hashing users."""
 
+import logging
 import re
 import secrets
 from contextlib import closing
@@ -8,33 +9,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
-from kafka.errors import (
-    NoError,
-    TopicAlreadyExistsError,
-    UnknownTopicOrPartitionError,
-    for_code,
-)
+from kafka.errors import UnknownTopicOrPartitionError
 
 from navtropy.arrays import Records
 from navtropy.config.settings import Settings
 from navtropy.errors import NavtropyError
 from navtropy.runtime.store.identity import hash_key, new_identity
+from navtropy.runtime.transport import creation
 from navtropy.runtime.transport.consumer import PATIENCE_SECONDS, PartitionConsumer
 from navtropy.sources.kafka.connection import Address, Cluster
 from navtropy.sources.kafka.internals import abandon, leave_open_at_exit
 from navtropy.state.part import Part
 
+log = logging.getLogger(__name__)
+
 IDENTITY = b"identity "
 
-_SEGMENTS = {"segment.ms": "600000", "segment.bytes": str(32 << 20)}
-# Records go once they are counted, and never by age: a group may be stopped for long.
-_QUEUE = _SEGMENTS | {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
-_TABLE = _SEGMENTS | {
-    "cleanup.policy": "compact",
-    "min.compaction.lag.ms": "0",
-    "max.compaction.lag.ms": "3600000",
-    "delete.retention.ms": "600000",
-}
 _WRITING = {
     "compression_type": "lz4",
     "allow_auto_create_topics": False,
@@ -132,34 +122,34 @@ def join(settings: Settings, address: Address, cluster: Cluster) -> Group:
 
 def _make_topics(admin: Any, settings: Settings, address: Address) -> tuple[int, dict[str, Any]]:
     """The group's size, and the id and number of partitions of each of its topics."""
-
-    def shapes(names: list[str]) -> dict[str, Any]:
-        return {
-            topic["name"]: [str(topic.get("topic_id")), len(topic["partitions"])]
-            for topic in admin.describe_topics(names)
-            if for_code(topic["error_code"]) is NoError
-        }
-
-    clicks = _topic(settings, "clicks")
-    if not (sized := shapes([clicks]) or shapes(list(address.topics))):
-        raise UnknownTopicOrPartitionError(",".join(address.topics))
-    size = max(partitions for _, partitions in sized.values())
+    clicks, inputs = _topic(settings, "clicks"), creation.describe(admin, list(address.topics))
+    if not (models := inputs | creation.describe(admin, [clicks])):
+        raise UnknownTopicOrPartitionError(f"waiting for the topic {','.join(address.topics)}")
+    # The input may have gained partitions since the group's first start.
+    sized = [models[clicks]] if clicks in models else inputs.values()
+    size = max(len(topic["partitions"]) for topic in sized)
+    replicas = max(map(creation.replicas, models.values()))
     wanted = {
-        clicks: (size, _QUEUE),
-        _topic(settings, "transitions"): (1, _QUEUE),
-        _topic(settings, "state"): (size + 1, _TABLE),
-        _topic(settings, "board"): (1, _TABLE | {"segment.bytes": str(1 << 20)}),
+        clicks: (size, creation.QUEUE),
+        _topic(settings, "transitions"): (1, creation.QUEUE),
+        _topic(settings, "state"): (size + 1, creation.TABLE),
+        _topic(settings, "board"): (1, creation.SMALL_TABLE),
     }
-    for name in sorted(wanted.keys() - shapes(list(wanted)).keys()):
-        shape = {"num_partitions": wanted[name][0], "configs": wanted[name][1]}
-        for made in admin.create_topics({name: shape}, raise_errors=False)["topics"]:
-            if (error := for_code(made["error_code"])) not in (NoError, TopicAlreadyExistsError):
-                raise error(f"cannot create {name}")
+    for name in sorted(wanted.keys() - creation.describe(admin, list(wanted)).keys()):
+        partitions, configs = wanted[name]
+        creation.create(admin, name, partitions, replicas, configs)
     admin.wait_for_topics(list(wanted))
-    layout = shapes(list(wanted))
-    if missing := wanted.keys() - layout.keys():
+    topics = creation.describe(admin, list(wanted))
+    if missing := wanted.keys() - topics.keys():
         raise UnknownTopicOrPartitionError(",".join(missing))
-    return layout[clicks][1], layout
+    if fewer := sorted(name for name in topics if creation.replicas(topics[name]) < replicas):
+        log.warning(
+            "the input has %d replicas and %s fewer, so losing a broker may stop the workers: "
+            "add replicas with kafka-reassign-partitions",
+            *(replicas, ", ".join(fewer)),
+        )
+    layout = {name: [str(t.get("topic_id")), len(t["partitions"])] for name, t in topics.items()}
+    return len(topics[clicks]["partitions"]), layout
 
 
 def _topic(settings: Settings, role: str) -> str:

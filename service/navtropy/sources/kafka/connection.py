@@ -13,7 +13,6 @@ from kafka import KafkaConsumer
 from navtropy.config.kafka import KafkaSettings
 from navtropy.errors import NavtropyError
 from navtropy.sources.kafka.failures import ConnectionFailures
-from navtropy.sources.kafka.failures import explain as explain
 from navtropy.sources.kafka.internals import network_client, poll_lines
 
 BOOTSTRAP_TIMEOUT_MS = 5_000

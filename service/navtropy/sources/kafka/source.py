@@ -87,6 +87,12 @@ class KafkaSource:
         chunks, self._chunks = self._chunks, []
         return chunks
 
+    @property
+    def failure(self) -> str | None:
+        """Why it cannot be read, if that is known."""
+        fetching = self._cluster.explain(self._failure) if self._failure else None
+        return self._poller.failure or fetching
+
     def streams(self) -> dict[str, Progress]:
         existing = self._metadata.offsets if self._metadata else self._states
         states = [self._states[p] for p in existing if p.topic in self._topics]
