@@ -27,6 +27,10 @@ class SegmentNames:
     def name(self, segment: int) -> str:
         return segments.fixed_name(segment) or self._names.get(segment, UNNAMED)
 
+    def of_fields(self) -> dict[int, str]:
+        """A copy, for any thread, of the names that `segments.fixed_name` does not know."""
+        return self._names.copy()
+
     def learn(self, names: Mapping[int, str]) -> None:
         """Take the names that came with some clicks, before their transitions are added."""
         for segment, name in names.items():
