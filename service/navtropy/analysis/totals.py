@@ -42,6 +42,8 @@ class Totals:
     by_site: Records
     pages: Records
     users: Floats
+    lost: dict[str, tuple[int, int]]
+    """By site, the clicks and sessions that were counted at first and then taken back."""
 
     @classmethod
     def of(cls, pages: PageTable, links: LinkTable, users: Floats) -> "Totals":
@@ -49,7 +51,8 @@ class Totals:
         viewed[pages.outside[: len(by_site)]] = False
         clicked = np.flatnonzero(by_site["clicks"]).tolist()
         sizes = np.bincount(pages.site_of[: len(pages)][viewed], minlength=len(by_site))
-        return cls(dict(sorted((pages.site_names[s], s) for s in clicked)), by_site, sizes, users)
+        sites = dict(sorted((pages.site_names[site], site) for site in clicked))
+        return cls(sites, by_site, sizes, users, links.lost.copy())
 
     def site(self, name: str) -> SiteTotals:
         site = self.sites[name]

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -63,7 +64,6 @@ class FileSurvey:
 
     def add(self, reading: ExaminedBatch, header: Header | None) -> None:
         batch = reading.batch
-        self.clicks += len(batch.times)
         self.dropped += batch.dropped
         self._add_formats(reading, header)
         self._add_samples(reading)
@@ -73,7 +73,10 @@ class FileSurvey:
             first, last = int(batch.times.min()), int(batch.times.max())
             self.first = first if self.first is None else min(first, self.first)
             self.last = max(last, self.last or 0)
-        for page, count in zip(batch.page_names, np.bincount(batch.pages).tolist(), strict=True):
+
+    def add_clicks(self, by_page: Iterable[tuple[PageName, int]]) -> None:
+        for page, count in by_page:
+            self.clicks += count
             if page in self.pages or len(self.pages) < MOST_PAGES:
                 self.pages[page] += count
 

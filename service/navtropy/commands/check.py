@@ -4,6 +4,7 @@ import secrets
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 from rich.console import Console
 
@@ -13,6 +14,7 @@ from navtropy.commands.options import ConfigOption
 from navtropy.config.settings import load_settings
 from navtropy.errors import NavtropyError
 from navtropy.outputs.report.check import render
+from navtropy.runtime.dry_run import DryRun
 
 
 def check(
@@ -22,13 +24,22 @@ def check(
     config: ConfigOption = None,
 ) -> None:
     """Show how a file is read: its format, fields, drops by reason and top pages."""
-    reader = file_reader(path, load_settings(config).input, secrets.token_bytes(16))
-    name, survey = reader.name, FileSurvey()
+    settings = load_settings(config)
+    reader = file_reader(path, settings.input, secrets.token_bytes(16))
+    name, survey, run = reader.name, FileSurvey(), DryRun(settings)
     for reading in readings(path, reader):
         survey.add(reading, reader.parser.header)
+        if reading.batch.detailed:
+            run.add(reading.batch)
+        else:
+            batch = reading.batch
+            survey.add_clicks(zip(batch.page_names, np.bincount(batch.pages).tolist(), strict=True))
+    if followed := run.finish():
+        survey.add_clicks(followed.pages.most_common())
+        survey.dropped += followed.dropped
     if not survey.clicks and not survey.dropped:
         raise NavtropyError(f"{name} holds no records")
-    Console().print(render(name, survey, "Parquet" if is_parquet(path) else None))
+    Console().print(render(name, survey, followed, "Parquet" if is_parquet(path) else None))
     if not survey.clicks:
         reason, _ = survey.dropped.most_common(1)[0]
         raise NavtropyError(f"{name} holds no click: most of its records are dropped as {reason}")

@@ -45,6 +45,8 @@ class LinkTable:
         self._inferred: Ints = np.zeros(0, np.int64)
         self.taken_back = Counter[str]()
         """Clicks that corrections have removed, by the reason for which they are drops."""
+        self.lost: dict[str, tuple[int, int]] = {}
+        """The same by site, with the sessions that went too."""
         self._by_page = np.zeros(0, PAGE_TOTALS)
         self._by_site = np.zeros(0, SITE_TOTALS)
 
@@ -88,7 +90,7 @@ class LinkTable:
 
     def correct(self, corrections: Records) -> None:
         """Apply one of the runs that `corrections.runs` yields."""
-        first, clicks = corrections[0], int(self.by_site["clicks"].sum())
+        first, before = corrections[0], self.by_site.copy()
         if first["flags"] & WHOLE_PAGE:
             page, outside = int(first["target"]), int(self._pages.outside[first["site"]])
             changes = bypass(page, outside, self._steps_of(page))
@@ -98,25 +100,32 @@ class LinkTable:
             changes["inferred"] = corrections["flags"] & INFERRED != 0
             changes["count"] = np.where(corrections["flags"] & REMOVED, -1, 1)
         self._change(changes)
-        if removed := clicks - int(self.by_site["clicks"].sum()):
-            self.taken_back[Drop(first["step"]).reason] += removed
+        clicks, sessions = (before[name] - self.by_site[name] for name in ("clicks", "sessions"))
+        for site in np.flatnonzero(clicks).tolist():
+            name = self._pages.site_names[site]
+            self.taken_back[Drop(first["step"]).reason] += int(clicks[site])
+            earlier = self.lost.get(name, (0, 0))
+            self.lost[name] = earlier[0] + int(clicks[site]), earlier[1] + int(sessions[site])
 
     def renumber(self, pages: Ids) -> Ids:
         """Follow a change of page numbers, and return the new number of each old link."""
         viewed = np.zeros(len(self._pages), np.int64)
         known = min(len(pages), len(self._by_page))
         np.maximum.at(viewed, pages[:known], self._by_page["last_viewed"][:known])
+        self.lost = {site: lost for site, lost in self.lost.items() if site in self._pages.sites}
         keys = link_keys(pages[self.sources], pages[self.targets])
         return self._load(keys, self.counts, self.inferred, viewed)
 
     def save(self) -> Part:
         viewed = self.by_page["last_viewed"].copy()
         arrays = {"keys": self._index.keys, "counts": self.counts.copy(), "viewed": viewed}
-        return Part(arrays | {"inferred": self.inferred.copy()}, dict(self.taken_back))
+        meta = {"taken_back": dict(self.taken_back), "lost": self.lost.copy()}
+        return Part(arrays | {"inferred": self.inferred.copy()}, meta)
 
     def restore(self, part: Part) -> None:
         self._load(*(part.arrays[name] for name in ("keys", "counts", "inferred", "viewed")))
-        self.taken_back = Counter(part.meta)
+        self.taken_back = Counter(part.meta["taken_back"])
+        self.lost = {site: tuple(lost) for site, lost in part.meta["lost"].items()}
 
     def _number(self, keys: Keys) -> Ids:
         links = self._index.add(keys)

@@ -53,6 +53,8 @@ class Status:
     """The paths that have turned out to be no pages."""
     taken_back: int = 0
     """Clicks that were counted at first, and are now among the drops."""
+    restored: dict[str, int] = field(default_factory=dict)
+    """By reason, the records that were drops at first, and are now among the clicks."""
     failures: FailureView | None = None
     held: int = 0
     late: int = 0

@@ -101,6 +101,7 @@ class Sessionizer:
             "open": int(users.state["open"]),
             "evicted": self.shard.evicted,
             "cut_short": int(users.state["cut_short"]),
+            **{f"restored {reason}": n for reason, n in self.navigation.restored.items()},
         }
 
     def save(self) -> Parts:

@@ -2,8 +2,9 @@
 
 import time
 from datetime import datetime
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
@@ -12,7 +13,7 @@ from navtropy.outputs import exports
 from navtropy.outputs.api.context import Current, SiteName
 from navtropy.outputs.summary import SiteSummary, summarise
 from navtropy.runtime.results import SourceStatus
-from navtropy.times import to_datetime
+from navtropy.times import HOUR, to_datetime
 
 router = APIRouter(tags=["sites"])
 
@@ -22,6 +23,23 @@ class ListedSite(BaseModel):
     clicks: int
 
 
+class NotAPage(BaseModel):
+    site: str
+    path: str
+    reason: str = Field(description="That under which its requests are dropped.")
+    evidence: str
+
+
+class FailedRequests(BaseModel):
+    hour: datetime = Field(description="When it began.")
+    source: str = Field(description="The page that the Referer named, or (outside).")
+    path: str = Field(description="(other) for the paths that only one visitor asked for.")
+    method: str
+    status: int
+    requests: int
+    visitors: int = Field(description="Distinct ones, up to 1,000.")
+
+
 class Input(BaseModel):
     lines: int = Field(description="Records read: clicks, held clicks and drops.")
     clicks: int
@@ -29,6 +47,7 @@ class Input(BaseModel):
     late: int
     dropped: dict[str, int]
     drop_meanings: dict[str, str]
+    not_pages: list[NotAPage] = Field(description="Paths that the traffic shows to be no pages.")
     first_click: datetime | None
     clock: datetime | None = Field(description="The event time up to which all is counted.")
     checkpoint_age: float | None = Field(description="Seconds.")
@@ -58,6 +77,7 @@ def input_health(results: Current) -> Input:
         drop_meanings={
             d.reason: text for d, text in MEANINGS.items() if d.reason in status.dropped
         },
+        not_pages=[NotAPage(**path._asdict()) for path in status.learned],
         first_click=None if status.first_click is None else to_datetime(status.first_click),
         clock=None if status.clock is None else to_datetime(status.clock),
         checkpoint_age=None if saved_at is None else time.time() - saved_at,
@@ -77,3 +97,15 @@ def edges(site: SiteName, results: Current) -> StreamingResponse:
     """The same CSV as `export edges`."""
     rows = exports.edges(results.links(), [site])
     return StreamingResponse(exports.as_csv(rows), media_type="text/csv")
+
+
+@router.get("/sites/{site}/failures")
+def failures(
+    site: SiteName, results: Current, limit: Annotated[int, Query(ge=1, le=100_000)] = 1000
+) -> list[FailedRequests]:
+    """Failed requests and redirects by the hour, latest first. Robots' and assets' are left out."""
+    tally = results.status().failures
+    return [
+        FailedRequests(**count._asdict() | {"hour": to_datetime(count.hour * HOUR)})
+        for count in (tally.of_site(site)[:limit] if tally else [])
+    ]

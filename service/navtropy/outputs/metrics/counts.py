@@ -48,8 +48,10 @@ def _sites(totals: Totals) -> Iterator[Metric]:
     for name, site in totals.sites.items():
         row = totals.by_site[["clicks", "sessions", "transitions", "cost"]][site]
         clicks, sessions, transitions, cost = row.item()
-        clicked.add_metric([name], clicks)
-        started.add_metric([name], sessions)
+        # Prometheus takes a counter that falls for a restart.
+        lost_clicks, lost_sessions = totals.lost.get(name, (0, 0))
+        clicked.add_metric([name], clicks + lost_clicks)
+        started.add_metric([name], sessions + lost_sessions)
         if (bits := entropy(cost, transitions, clicks)) is not None:
             entropies.add_metric([name], bits)
             for length in TRAIL_LENGTHS:
@@ -76,11 +78,16 @@ def _input(status: Status) -> Iterator[Metric]:
     dropped = _counter("dropped", "Records that are not clicks.", "reason")
     # A series that starts at 0 lets a rate show its first drop.
     for reason, records in ({drop.reason: 0 for drop in Drop if drop} | status.dropped).items():
-        dropped.add_metric([reason], records)
+        dropped.add_metric([reason], records + status.restored.get(reason, 0))
     tables = _gauge("table_entries", "Entries in each table.", "table")
     for table, entries in status.tables.items():
         tables.add_metric([table], entries)
     yield from (dropped, tables)
+    yield _counter(
+        "recounted",
+        "Records in both the clicks and the drops, because later ones changed the verdict.",
+        value=sum(status.restored.values()) + status.taken_back,
+    )
     yield _gauge("held_clicks", "Clicks that are being put in order.", value=status.held)
     yield _counter(
         "late_clicks", "Clicks that came after later ones were counted.", value=status.late

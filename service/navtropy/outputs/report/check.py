@@ -10,16 +10,22 @@ from rich.text import Text
 
 from navtropy.clicks.drops import FAULTS, MEANINGS
 from navtropy.clicks.survey import MOST_PAGES, FileSurvey
+from navtropy.runtime.dry_run import Followed
 from navtropy.times import to_datetime
 
 _TOP = 10
+_MOST_LEARNED = 30
 
 
-def render(name: str, survey: FileSurvey, container: str | None) -> RenderableType:
-    return Group(*_sections(name, survey, container))
+def render(
+    name: str, survey: FileSurvey, followed: Followed | None, container: str | None
+) -> RenderableType:
+    return Group(*_sections(name, survey, followed, container))
 
 
-def _sections(name: str, survey: FileSurvey, container: str | None) -> Iterator[RenderableType]:
+def _sections(
+    name: str, survey: FileSurvey, followed: Followed | None, container: str | None
+) -> Iterator[RenderableType]:
     lines = survey.clicks + survey.dropped.total()
     sites = {site for site, _ in survey.pages}
     more = " or more" * (len(survey.pages) >= MOST_PAGES)
@@ -30,6 +36,8 @@ def _sections(name: str, survey: FileSurvey, container: str | None) -> Iterator[
         ("Pages", f"{len(survey.pages):,}{more}"),
         ("Sites", f"{len(sites):,}{more}"),
     ]
+    if followed and followed.inferred:
+        summary.insert(3, ("Returns", f"{followed.inferred:,} inferred from Referers"))
     if survey.first is not None and survey.last is not None:
         first, last = to_datetime(survey.first), to_datetime(survey.last)
         summary.append(("Period", f"{first:%Y-%m-%d %H:%M:%S} to {last:%Y-%m-%d %H:%M:%S} UTC"))
@@ -46,6 +54,13 @@ def _sections(name: str, survey: FileSurvey, container: str | None) -> Iterator[
     yield from _section("Dropped", drops, numbers=2)
     refused = [(r, line) for r, some in survey.samples.items() if r in FAULTS for line in some]
     yield from _section("Refused lines", refused)
+
+    if followed:
+        learned = [(*[site] * (len(sites) > 1), *rest) for site, *rest in followed.learned]
+        more_paths = f", of {len(learned):,}" * (len(learned) > _MOST_LEARNED)
+        title = f"Learned to be no pages{more_paths} (input.keep_paths overrides this)"
+        yield from _section(title, learned[:_MOST_LEARNED])
+        yield from _section("What this log cannot show", [(text,) for text in followed.limits])
 
     top = [
         (f"{count:,}", f"{count / survey.clicks:.1%}", *[site] * (len(sites) > 1), page)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from navtropy.arrays import Keys, Records
+from navtropy.arrays import Ints, Keys, Records
 from navtropy.clicks.batch import CLICK, OTHER, NamedRows, PageName
 from navtropy.clicks.drops import Drop
 from navtropy.clicks.marks import SAME_USER
@@ -25,6 +25,7 @@ from navtropy.sessions.navigation.findings import (
 from navtropy.sessions.navigation.following import follow
 from navtropy.sessions.navigation.names import DoubtedNames
 from navtropy.sessions.navigation.output import CURSOR, NOTE, Output
+from navtropy.sessions.navigation.referrers import sends_origin_only
 from navtropy.state.part import Part
 from navtropy.times import NEVER
 
@@ -47,6 +48,8 @@ class Navigation:
     ) -> None:
         """A count in `dropped` is negative if it restores more of a reader's drops than it adds."""
         self._dropped = dropped
+        self.restored = Counter[str]()
+        """The drops that turned out to be clicks, which `dropped` no longer has."""
         self._finds_robots = finds_robots
         self._open_sessions = open_sessions
         self._cursor = np.zeros(1, CURSOR)
@@ -80,6 +83,11 @@ class Navigation:
     def learned(self) -> list[LearnedPath]:
         return self._names.learned()
 
+    def origin_only(self) -> bool:
+        """Whether the Referers of one of the sites hold nothing but its origin."""
+        hosts = self._facts.hosts
+        return any(map(sends_origin_only, hosts[hosts["bare_run"] > 0]))
+
     def erase(self, user: int) -> None:
         self._clients.erase(user)
         self._names.erase(user)
@@ -99,7 +107,7 @@ class Navigation:
             for name, table in self._facts._asdict().items():
                 slots = np.flatnonzero(table["weight"])
                 arrays |= {name: table.take(slots), f"{name}.slots": slots}
-            meta = {"clock": clock, "names": self._names.save()}
+            meta = {"clock": clock, "restored": dict(self.restored), "names": self._names.save()}
             meta["guesses"] = [(origin, steps.copy()) for origin, steps in self._guesses.items()]
             self._part = Part(arrays, meta)
         return self._part
@@ -112,6 +120,7 @@ class Navigation:
         for name, table in self._facts._asdict().items():
             table[part.arrays[f"{name}.slots"]] = part.arrays[name]
         self._names.restore(part.meta["names"])
+        self.restored = Counter(part.meta["restored"])
         self._guesses = dict(part.meta["guesses"])
 
     def _start(self, time: int) -> None:
@@ -143,9 +152,9 @@ class Navigation:
                 rows, done, batch.keys, clients, earlier, until, self._finds_robots,
                 self._clients.records, self._facts, out,
             )  # fmt: skip
-            counts = np.bincount(out.drops, minlength=256) - out.restored
-            for code in np.flatnonzero(counts[1:]).tolist():
-                self._dropped[Drop(code + 1).reason] += int(counts[code + 1])
+            self._dropped.update(_by_reason(np.bincount(out.drops)))
+            self._dropped.subtract(restored := _by_reason(out.restored))
+            self.restored.update(restored)
             for page in np.unique(rows["page"][out.doubts]).tolist():
                 self._names.add(int(batch.keys[page]), batch.names[page])
             yield from self._stretches(batch, out)
@@ -192,6 +201,12 @@ class Navigation:
             return None
         steps = self._guesses.pop(origin, None)
         return WrongReturns(steps) if steps and kind == output.ORIGIN_ONLY else None
+
+
+def _by_reason(counts: Ints) -> dict[str, int]:
+    return {
+        Drop(code).reason: int(counts[code]) for code in np.flatnonzero(counts).tolist() if code
+    }
 
 
 def _failures(notes: Records, batch: NamedRows) -> Failures:

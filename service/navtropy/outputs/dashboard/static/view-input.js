@@ -32,6 +32,11 @@ function intake({ input }) {
         ["Share of records", ([, records]) => share(records / input.lines)],
         ["Records", ([, records]) => count(records)],
       ], "Nothing was dropped.")),
+    input.not_pages.length > 0 && card("Not pages", "Learned from the traffic. To count one as a page, list it in input.keep_paths.",
+      table(input.not_pages, [
+        ["Path", (path) => [html.code(path.path), html.small(path.site)]],
+        ["Dropped as", (path) => [html.code(path.reason), html.small(path.evidence)]],
+      ])),
   ];
 }
 

@@ -8,6 +8,7 @@ from navtropy.state.part import Part, Parts
 def start_empty(parts: Parts) -> Parts:
     if links := parts.get("aggregator/links"):
         links.arrays["inferred"] = np.zeros_like(links.arrays["counts"])
+        links.meta = {"taken_back": {}, "lost": {}}
         parts["aggregator/failures/hour"] = Part(meta={"hour": 0, "rows": []})
     if "sessionizer/shard" in parts:
         parts["sessionizer/navigation"] = Part()
