@@ -112,6 +112,6 @@ def printed(analysis):
 
 
 def test_the_report_shows_pages_as_text(shop):
-    assert "From /search, /product leads to /cart 3.0 times as often" in printed(shop)
+    assert "Visitors who reach /product from /search go on to /cart 3.0 times" in printed(shop)
     marked = ModelAnalysis(site_counts([["/[bold]", "/[/x]"], ["/[bold]"]]), ModelSettings())
     assert "/[bold]" in printed(marked)

@@ -115,9 +115,11 @@ def test_prediction_uses_what_it_knows_of_a_history():
 def test_clones_in_plain_words():
     sentences = {clone.sentence for clone in chain_of(AKX=200, BK=200, KY=400).clones()}
     assert sentences == {
-        "From A, K leads to X 4.0 times as often as usual (100% against 25%).",
-        "From B, K ends the session 4.0 times as often as usual (100% against 25%).",
-        "As the entry page, K leads to Y 2.0 times as often as usual (100% against 50%).",
+        "Visitors who reach K from A go on to X 4.0 times as often as usual (100% against 25%).",
+        "Visitors who reach K from B leave the site 4.0 times as often as usual"
+        " (100% against 25%).",
+        "Visitors who enter the site at K go on to Y 2.0 times as often as usual"
+        " (100% against 50%).",
     }
 
 

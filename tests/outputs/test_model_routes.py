@@ -34,6 +34,19 @@ def test_trails(ask):
     assert [t["pages"] for t in ask("/trails", length=3, typical=True)] == [best["pages"]]
 
 
+def test_openings_are_counted_where_trails_are_estimated(ask):
+    assert ask("/openings") == {
+        "length": 3,
+        "sessions": 1200,
+        "openings": [{"pages": ["/search", "/product", "/cart"], "sessions": 400}],
+    }
+    assert ask("/openings", length=2)["openings"][0] == {
+        "pages": ["/ad", "/product"],
+        "sessions": 800,
+    }
+    assert ask("/openings", length=5)["length"] == 3
+
+
 def test_prediction_and_clones(ask):
     assert ask("/predict", page=["/search", "/product"])["next"][0]["page"] == "/cart"
     assert ask("/predict")["next"][0] == {"page": "/ad", "probability": approx(2 / 3)}

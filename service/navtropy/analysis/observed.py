@@ -15,6 +15,7 @@ from navtropy.markov.chain.convergence import coverage, departures_needed, settl
 from navtropy.markov.chain.error import Misfit, misfit, sampling_error
 from navtropy.markov.chain.flow import departures, probabilities, with_sessions_ended
 from navtropy.markov.chain.interval import entropy_interval
+from navtropy.markov.chain.openings import commonest_openings, sessions_counted
 from navtropy.markov.chain.rank import rank
 from navtropy.markov.cloning.automaton import Automaton
 from navtropy.markov.cloning.clones import Clones, Cloning, clone
@@ -63,6 +64,19 @@ class ObservedChain(NamedChain):
             error=error.limit if error else None,
         )
 
+    def openings(self, length: int = 3, limit: int = 10) -> results.Openings:
+        """The commonest first pages of sessions, as counted. No more than `order` are known."""
+        if (histories := self._histories) is None:
+            return results.Openings(length=length, sessions=0, openings=[])
+        length = max(1, min(length, histories.contexts.shape[1]))
+        openings = [
+            results.Opening(pages=[self.names[state] for state in states], sessions=sessions)
+            for states, sessions in commonest_openings(histories, length, limit)
+        ]
+        return results.Openings(
+            length=length, sessions=sessions_counted(histories), openings=openings
+        )
+
     def misfit(self, truth: NamedChain) -> Misfit | None:
         """Equation 18 and the chi-squared test of these counts against a chain's matrix."""
         states = np.array([OUTSIDE_STATE, *map(truth.state, self.names[1:])])
@@ -91,6 +105,7 @@ class ObservedChain(NamedChain):
             entropy=entropy,
             log_loss=self._cloning.log_loss,
             first_order_log_loss=self._cloning.first_order_log_loss,
+            log_loss_error=self._cloning.log_loss_error,
         )
 
     def clones(self, limit: int = 10) -> list[results.CloneResult]:

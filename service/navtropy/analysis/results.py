@@ -30,6 +30,18 @@ class TrailResult(Result):
     typical: bool | None
 
 
+class Opening(Result):
+    pages: list[str]
+    sessions: int
+
+
+class Openings(Result):
+    length: int
+    sessions: int
+    """All that were counted. On a very large site they are a sample."""
+    openings: list[Opening]
+
+
 class NextPage(Result):
     page: str
     """`(outside)` is the end of the session."""
@@ -106,6 +118,8 @@ class ClonedModel(Result):
     log_loss: float | None
     """Bits per transition on held-out sessions."""
     first_order_log_loss: float | None
+    log_loss_error: float | None = None
+    """Their standard error. Each service draws its own held-out sessions, and so do the files."""
 
 
 class CloneResult(Result):

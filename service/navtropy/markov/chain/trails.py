@@ -5,18 +5,21 @@ given, as `start`, it has t − 1. It lies within one session, so it never passe
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from navtropy.arrays import Floats, Ids
+from navtropy.arrays import Floats, Ids, Ints
 from navtropy.markov.chain.flow import link_shares
 from navtropy.markov.chain.rank import highest
 from navtropy.markov.tables import OUTSIDE_STATE, Counts
 
 TYPICAL_BEAM = 256
+MAX_LINKS = 1024
+"""How many of a page's links are tried at each step: those with the likeliest ways to finish."""
 _ROUNDING = 1e-9
 
 
@@ -47,8 +50,7 @@ def likeliest_trails(
     [Trail(states=(1, 2), log2_probability=-1.0)]
     """
     search = _Search(counts, length, start, end)
-    best = search.finishes(np.fmax)
-    return search.run(limit, lambda so_far, states, left: -(so_far + best[left][states]))
+    return search.run(limit, lambda so_far, states, left: -(so_far + search.best[left][states]))
 
 
 def typical_trails(
@@ -66,7 +68,7 @@ def typical_trails(
     promising beginnings, so on a large site it gives some typical trails, and may miss nearer ones.
     """
     search = _Search(counts, length, start, end)
-    best, worst = search.finishes(np.fmax), search.finishes(np.fmin)
+    best, worst = search.best, search.finishes(np.fmin)
     wanted, slack = -search.steps * entropy, search.steps * tolerance + _ROUNDING
 
     def distance(so_far: Floats, states: Ids, left: int) -> Floats:
@@ -89,6 +91,7 @@ class _Search:
         self.steps = length - len(self.opening)
         self.last = np.full(counts.shape[0], np.nan)
         self.last[slice(None) if end is None else end] = 0
+        self.best = self.finishes(np.fmax)
 
     def finishes(self, pick: np.ufunc) -> list[Floats]:
         """For each number of steps left, the best (or worst) log probability from each state."""
@@ -105,9 +108,9 @@ class _Search:
         beam = [Trail(self.opening, 0.0)]
         for left in reversed(range(self.steps)):
             costs, owners, links = [], [], []
+            links_from = cache(partial(self._links_from, left=left, limit=max(width, MAX_LINKS)))
             for owner, (states, so_far) in enumerate(beam):
-                state = states[-1] if states else OUTSIDE_STATE
-                row = np.arange(self.offsets[state], self.offsets[state + 1])
+                row = links_from(states[-1] if states else OUTSIDE_STATE)
                 row_costs = cost(so_far + self.logs[row], self.targets[row], left)
                 kept = _cheapest(row_costs, width)
                 costs += row_costs[kept].tolist()
@@ -118,6 +121,12 @@ class _Search:
                 for choice in _cheapest(np.array(costs), width)
             ]
         return [trail for trail in beam if trail.states and self.last[trail.states[-1]] == 0]
+
+    def _links_from(self, state: int, left: int, limit: int) -> Ints:
+        row = np.arange(self.offsets[state], self.offsets[state + 1])
+        if len(row) <= limit:
+            return row
+        return row[_cheapest(-(self.logs[row] + self.best[left][self.targets[row]]), limit)]
 
     def _extended(self, trail: Trail, link: int) -> Trail:
         states = (*trail.states, int(self.targets[link]))

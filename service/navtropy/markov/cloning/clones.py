@@ -56,6 +56,8 @@ class Cloning:
     log_loss: float | None
     """Bits per held-out transition."""
     first_order_log_loss: float | None
+    log_loss_error: float | None = None
+    """The standard error of either, which comes from the draw of the held-out sessions."""
 
 
 def clone(histories: Histories, pages: int, order: int, gamma: float) -> Cloning:
@@ -66,6 +68,7 @@ def clone(histories: Histories, pages: int, order: int, gamma: float) -> Cloning
     links = Tally(histories.contexts[:, 0], histories.targets, histories.fitted, pages)
     plain = _first_order(links, histories.contexts[held, 0], targets)
     plain_loss = float(surprisal(plain) @ weights / weights.sum())
+    loss_error = float(np.sqrt((surprisal(plain) - plain_loss) ** 2 @ weights) / weights.sum())
 
     contexts = telling_contexts(histories, links, order, gamma)
     if len(contexts):
@@ -78,8 +81,8 @@ def clone(histories: Histories, pages: int, order: int, gamma: float) -> Cloning
         error = np.sqrt(gains**2 @ weights) / weights.sum()
         if gain > CLEAR_GAIN * error:
             clones = Clones(tree, states, histories.targets, histories.fitted + histories.held_out)
-            return Cloning(clones, plain_loss - gain, plain_loss)
-    return Cloning(None, plain_loss, plain_loss)
+            return Cloning(clones, plain_loss - gain, plain_loss, loss_error)
+    return Cloning(None, plain_loss, plain_loss, loss_error)
 
 
 def _first_order(links: Tally, sources: Ids, targets: Ids) -> Floats:

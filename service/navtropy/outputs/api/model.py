@@ -10,6 +10,7 @@ from navtropy.analysis import results
 from navtropy.analysis.chain import MAX_TRAIL_LENGTH, TRAIL_LENGTH, PageOrder, UnknownPageError
 from navtropy.errors import NavtropyError
 from navtropy.outputs.api.context import Site
+from navtropy.outputs.api.queueing import RequestQueue
 
 Page = Annotated[str, StringConstraints(min_length=1, max_length=4096)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -25,6 +26,7 @@ async def refusals() -> AsyncIterator[None]:
 
 
 router = APIRouter(prefix="/sites/{site}", tags=["model"], dependencies=[Depends(refusals)])
+_searches = RequestQueue("trails")
 
 
 @router.get("/pages")
@@ -40,7 +42,7 @@ def page(site: Site, page: Page) -> results.PageResult:
 
 
 @router.get("/trails")
-def trails(
+async def trails(
     site: Site,
     length: Annotated[int, Query(ge=1, le=MAX_TRAIL_LENGTH)] = TRAIL_LENGTH,
     start: Page | None = None,
@@ -48,8 +50,19 @@ def trails(
     typical: bool = False,
     limit: Annotated[int, Query(ge=1, le=100)] = 10,
 ) -> list[results.TrailResult]:
-    """The likeliest, or typical, trails of `length` pages, from entry or else from `start`."""
-    return site.model.trails(length, start, end, typical, limit)
+    """The likeliest, or typical, trails of `length` pages, from entry or else from `start`.
+
+    They are estimates from single links, so one may never have been walked as a whole.
+    """
+    return await _searches.answer(lambda: site.model.trails(length, start, end, typical, limit))
+
+
+@router.get("/openings")
+def openings(
+    site: Site, length: Annotated[int, Query(ge=1, le=5)] = 3, limit: Limit = 10
+) -> results.Openings:
+    """The commonest first pages of sessions, as counted. `model.order` limits their length."""
+    return site.model.openings(length, limit)
 
 
 @router.get("/trail")
