@@ -1,15 +1,17 @@
 """Bytes to clicks, for every text format and for awkward shapes, per CPU-second on one core."""
 
+import io
 import logging
 import subprocess
 import sys
 import time
 
 import numpy as np
+import orjson
 
 from navtropy.clicks.reader import ClickReader
 from navtropy.config.input import InputSettings
-from navtropy.sources.lines import CHUNK
+from navtropy.sources.lines import CHUNK, read_chunks
 from tests.support.logs import FORMATS, KEY, START, request
 
 LINES = 200_000
@@ -62,6 +64,34 @@ def formats():
         )
 
 
+def layouts():
+    """From a file's bytes, so that the cutting into records is timed too."""
+
+    def file_rate(data):
+        best = float("inf")
+        for _ in range(4):
+            reader = ClickReader(InputSettings(), KEY, name="benchmark")
+            start = time.process_time()
+            chunks = read_chunks(io.BytesIO(data).read, "benchmark")
+            assert sum(len(reader.read(chunk.data).times) for chunk in chunks) == LINES
+            best = min(best, time.process_time() - start)
+        return len(data) / best
+
+    sample = requests(50)
+    written = {name: FORMATS[name].write(sample) for name in ("combined", "docker", "kubernetes")}
+    events, table = FORMATS["segment"].lines(sample), FORMATS["csv"].write(sample)
+    written |= {
+        "JSON array": b"[" + b",".join(line.strip() for line in events) + b"]",
+        "indented JSON": orjson.dumps(list(map(orjson.loads, events)), option=orjson.OPT_INDENT_2),
+        "CSV, a line break in each row": table.replace(b") Apple", b")\nApple"),
+        "CSV, carriage returns": table.replace(b"\n", b"\r"),
+    }
+    rates = {name: file_rate(data) for name, data in written.items()}
+    print(f"{'file':32}{'MB/s':>7}{'of combined':>13}")
+    for name, size in rates.items():
+        print(f"{name:32}{size / 1e6:7.0f}{size / rates['combined']:13.2f}")
+
+
 def shapes():
     def show(name, lines, **options):
         print(f"{name:44}{rate(lines, **options)[0] / 1e6:6.2f}M lines/s")
@@ -103,6 +133,6 @@ def latency():
 
 if __name__ == "__main__":
     logging.disable()
-    for part in (formats, shapes, latency):
+    for part in (formats, layouts, shapes, latency):
         part()
         print()

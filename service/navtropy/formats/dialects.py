@@ -71,7 +71,6 @@ def resolve(spans: Spans) -> None:
 def _resolve_requests(spans: Spans, requests: Mask) -> None:
     spans.fill(Field.STATUS, Field.CODE, requests)
     spans.fill(Field.ADDRESS, Field.CLIENT, requests)
-    spans.fill(Field.EVENT_ID, Field.TRACKER_ID, requests)
     if not spans.has(Field.HOST) or not (unknown := requests & ~spans[Field.ADDRESS].present).any():
         return
     # Apache calls the client `host`, and so do the parsers of Fluent Bit, Fluentd and Vector.

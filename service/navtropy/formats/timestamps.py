@@ -11,9 +11,19 @@ from navtropy.config.input import InputSettings
 from navtropy.formats.fields import Field
 from navtropy.formats.spans import Spans
 from navtropy.formats.written_dates import LOWER_CASE, MONTHS, UTC_NAMES, as_rfc_3339, digits
-from navtropy.native.intrinsics import common_length
 from navtropy.native.kernels import kernel
-from navtropy.native.texts import COLON, COMMA, DASH, DOT, SLASH, SPACE, Bytes, Texts, wide
+from navtropy.native.texts import (
+    COLON,
+    COMMA,
+    DASH,
+    DOT,
+    SLASH,
+    SPACE,
+    Bytes,
+    Texts,
+    is_repeat,
+    wide,
+)
 from navtropy.times import DAY, HOUR, MINUTE, SECOND, from_datetime, to_datetime
 
 NO_TIME, AMBIGUOUS_TIME = -1, -2
@@ -105,10 +115,8 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
 
     for row in range(len(starts)):
         start, end = wide(starts[row]), wide(ends[row])
-        before = max(row - 1, 0)  # A busy log has the same time on many lines in a row.
-        same = common_length(data, start, data, wide(starts[before]))
-        if row and end - start == ends[before] - starts[before] and same >= end - start:
-            times[row], local[row] = times[before], local[before]
+        if is_repeat(data, starts, ends, row):  # A busy log has one time on many lines.
+            times[row], local[row] = times[row - 1], local[row - 1]
             continue
         times[row] = NO_TIME
         number, at = digits(data, start, end, 19)

@@ -8,7 +8,7 @@ import numpy as np
 
 from navtropy.arrays import Ids, Keys
 from navtropy.native.kernels import kernel
-from navtropy.native.texts import Bytes, Texts
+from navtropy.native.texts import Bytes, Texts, is_repeat
 
 _U = np.uint64
 
@@ -36,8 +36,14 @@ def _round(
 def _siphash(
     data: Bytes, starts: Ids, ends: Ids, first: np.uint64, second: np.uint64, hashes: Keys
 ) -> None:
+    prefix = _U(0)
     for row in range(len(starts)):
         at, end, word = _U(starts[row]), _U(ends[row]), hashes[row]
+        # Methods, statuses and hosts come in long runs.
+        if word == prefix and is_repeat(data, starts, ends, row):
+            hashes[row] = hashes[row - 1]
+            continue
+        prefix = word
         tail = end - at + _U(8) << _U(56)
         a, b = first ^ _U(0x736F6D6570736575), second ^ _U(0x646F72616E646F6D)
         c, d = first ^ _U(0x6C7967656E657261), second ^ _U(0x7465646279746573)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navtropy.arrays import Ids, Ints, Mask
-from navtropy.native.intrinsics import STRIDE, distance
+from navtropy.native.intrinsics import STRIDE, common_length, distance
 from navtropy.native.kernels import kernel
 
 Bytes = NDArray[np.uint8]
@@ -151,14 +151,23 @@ def _find(data: Bytes, starts: Ids, ends: Ids, stops: tuple[int, ...], found: Id
 
 
 @kernel
+def is_repeat(data: Bytes, starts: Ids, ends: Ids, row: int) -> bool:
+    """Whether a row is the same as the one before it."""
+    here, above = np.uint64(row), np.uint64(max(row - 1, 0))
+    at, end, earlier = wide(starts[here]), wide(ends[here]), wide(starts[above])
+    if not row or end - at != ends[above] - earlier:
+        return False
+    while True:
+        same = common_length(data, at, data, earlier)
+        if at + same >= end or same < STRIDE:
+            return at + same >= end
+        at, earlier = at + STRIDE, earlier + STRIDE
+
+
+@kernel
 def _compare(data: Bytes, starts: Ids, ends: Ids, same: Mask) -> None:
-    for row in range(1, len(starts)):
-        size, differences = ends[row] - starts[row], 0
-        if size == ends[row - 1] - starts[row - 1]:
-            start, earlier = np.uint64(starts[row]), np.uint64(starts[row - 1])
-            for offset in range(np.uint64(size)):
-                differences |= data[start + offset] ^ data[earlier + offset]
-            same[row] = not differences
+    for row in range(len(starts)):
+        same[row] = is_repeat(data, starts, ends, row)
 
 
 @kernel

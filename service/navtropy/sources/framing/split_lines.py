@@ -4,9 +4,14 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from navtropy.native.kernels import kernel
+from navtropy.native.texts import BACKSLASH, NEWLINE, QUOTE, SPACE, Bytes, as_array, seek
+
 MAX_BETWEEN = 32
 """A line is given up if so many of the container's other lines come before its next piece."""
 
+_N, _P = b"nP"
+_LOG_KEY, _OUTPUT_NAME = len('{"log"'), len(" stdout ")
 _CRI = re.compile(rb"(\S+ (std(?:out|err)) )([FP])\S*(?: |$)(.*)", re.DOTALL)
 _DOCKER = re.compile(
     rb'(\{"log": ?")((?:[^"\\]++|(\\n)(?=")|\\.)*+)(", ?"stream": ?"(std(?:out|err))",.*"time".*)'
@@ -24,15 +29,14 @@ class _Piece(NamedTuple):
 
 def join_cri(lines: bytes, *, last: bool) -> tuple[bytes, int]:
     """The lines up to the first that lacks a piece, and how many bytes they were."""
-    if b"stdout P" not in lines and b"stderr P" not in lines:
+    if not _may_have_pieces(as_array(lines), len(lines), False):
         return lines, len(lines)
     return _join(lines, _cri_piece, last)
 
 
 def join_docker(lines: bytes, *, last: bool) -> tuple[bytes, int]:
     """The same for Docker, where only a line's last piece ends in an escaped newline."""
-    ended = lines.count(b'\\n","stream"') or lines.count(b'\\n", "stream"')
-    if ended == lines.count(b'"stream"') and b'\\\\n",' not in lines:
+    if not _may_have_pieces(as_array(lines), len(lines), True):
         return lines, len(lines)
     return _join(lines, _docker_piece, last)
 
@@ -77,3 +81,24 @@ def _docker_piece(line: bytes) -> _Piece | None:
 def _cri_piece(line: bytes) -> _Piece | None:
     found = _CRI.match(line)
     return found and _Piece(found[2], found[3] == b"F", found[1] + b"F ", found[4], b"")
+
+
+@kernel
+def _may_have_pieces(data: Bytes, size: int, is_docker: bool) -> bool:
+    """Nearly every batch has none, and need not be taken apart in Python."""
+    at = 0
+    while at < size:
+        end = seek(data, at, size, (NEWLINE,))
+        if is_docker:
+            at, newline_end = seek(data, at + _LOG_KEY, end, (QUOTE,)) + 1, 0
+            while True:
+                at = seek(data, at, end, (QUOTE, BACKSLASH))
+                if data[at] != BACKSLASH:
+                    break
+                at, newline_end = at + 2, (at + 2) * (data[at + 1] == _N)
+            if at < end and at != newline_end:
+                return True
+        elif data[seek(data, at, end, (SPACE,)) + _OUTPUT_NAME] == _P:
+            return True
+        at = end + 1
+    return False
