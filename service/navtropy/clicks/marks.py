@@ -18,6 +18,8 @@ ASIDE = 64
 """An asset that is no part of a page, such as an icon or a download, and so shows no browser."""
 CALL = 128
 """Its headers say that it is no page."""
+HAS_ID = 1024
+"""It is an event with an id, by which a second copy is known."""
 
 # The rows that follow are no records.
 RETURN = 256

@@ -14,6 +14,7 @@ from navtropy.clicks.advice import Examples, UserWatch
 from navtropy.clicks.batch import ClickBatch, NamedRows
 from navtropy.clicks.candidates import Candidates
 from navtropy.clicks.drops import FAULTS, Drop
+from navtropy.clicks.event_ids import mark_ids
 from navtropy.clicks.faults import parsing_drops
 from navtropy.clicks.headers import HeaderJudge
 from navtropy.clicks.pages import PageNamer, paths_and_queries
@@ -118,11 +119,14 @@ class ClickReader:
         rows, pages = found.rows[clicks], found.pages[clicks]
         batch = ClickBatch(records.times[rows], keys[clicks], pages.places, pages.keys, pages.names)
         batch.segments, batch.segment_names = segments[clicks], names
-        if found.statuses.any() or records.has(Field.REFERRER):
+        if found.statuses.any() or records.has(Field.REFERRER) or records.has(Field.EVENT_ID):
             full = evidence.in_full(records, found, drops)
-            full["user"], full["agent"], full["segment"] = keys, agents, segments
+            full["user"], full["agent_or_id"], full["segment"] = keys, agents, segments
             referrers = records[Field.REFERRER][found.rows]
             self._shared.referrers.fill(full, found.sites, referrers, found.requests)
+            if records.has(Field.EVENT_ID):
+                page_keys = found.pages.keys[found.pages.places]
+                mark_ids(full, records[Field.EVENT_ID][found.rows], page_keys, self._key)
             earlier = keyed_hashes(self._key, users.without_cookie, site_hashes[users.with_cookie])
             full = evidence.with_cookie_rows(full, users.with_cookie, earlier)
             batch.detailed = NamedRows(full, found.pages.keys, found.pages.names)

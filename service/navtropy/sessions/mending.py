@@ -70,7 +70,9 @@ def _without_robot(mistake: Robot, users: UserTable, pages: PageTable) -> Iterat
     links = users.pack(np.array([row])).links()
     users.clear(row)
     sources, targets = (np.repeat(end, links.counts) for end in (links.sources, links.targets))
-    yield _steps(sources, targets, REMOVED, pages)
+    steps = _steps(sources, targets, REMOVED, pages)
+    steps["user"] = mistake.user % 2**32
+    yield steps
 
 
 def _without_returns(mistake: WrongReturns, pages: PageTable) -> Iterator[Records]:

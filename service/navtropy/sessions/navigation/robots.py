@@ -65,7 +65,7 @@ def is_in_robot_cohort(
     slots, first = client["cohorts"], np.uint64(row["site"]) << np.uint64(32)
     if not client["flags"] & IN_COHORTS:
         client["flags"] |= IN_COHORTS
-        for place, key in enumerate((first | row["agent"], page + row["origin"], first)):
+        for place, key in enumerate((first | row["agent_or_id"], page + row["origin"], first)):
             slots[place] = claim(cohorts, key)
             cohort = cohorts[slots[place]]
             if cohort["visits"] >= _WINDOW:
