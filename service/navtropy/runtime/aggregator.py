@@ -132,6 +132,11 @@ class Aggregator:
             sessions_cut_short=users.totals["cut_short"],
             learned=users.learned,
             taken_back=self.links.taken_back.total(),
+            restored={
+                name.removeprefix("restored "): count
+                for name, count in users.totals.items()
+                if name.startswith("restored ")
+            },
             failures=self.failures.view(),
             # Clicks on their way between the stages count as held.
             held=max(reading.released + reading.held - counted, 0),
