@@ -35,12 +35,11 @@ def test_rows_wait_for_the_slowest_sender():
     assert (feed(merge, log[2:]), merge.clock, merge.done) == ([9], 10, 3)
 
 
-def test_an_idle_sender_follows_only_what_came_before_its_last_envelope():
-    merge, idle = Merge(2, None), sent(1, [], NEVER, idle=True)
-    log = logged(sent(0, [1], 10) + idle + sent(0, [15], 20) + idle + idle)
-    assert feed(merge, log[:3]) == []
-    assert feed(merge, log[3:4]) == [1]
-    assert feed(merge, log[4:]) == [15]
+def test_the_clock_goes_back_once_every_sender_has():
+    merge, wrong = Merge(2, None), 10**15
+    feed(merge, logged(sent(0, [wrong + 5], wrong + 9) + sent(1, [], wrong)))
+    assert (feed(merge, logged(sent(0, [1], 10))), merge.clock) == ([1], wrong)
+    assert (feed(merge, logged(sent(1, [15], 20))), merge.clock) == ([wrong + 5], 10)
 
 
 def test_a_row_with_a_wrong_time_does_not_wait_for_it():

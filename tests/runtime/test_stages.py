@@ -49,7 +49,8 @@ def test_a_group_with_restarts_equals_one_pipeline(tmp_path, monkeypatch):
     (tmp_path / "all").write_text(json_lines(sent))
     single = FileRun([tmp_path / "all"], settings_with())
 
-    ours, theirs, snapshot = tasks.aggregator.status(), single.status(), tasks.aggregator.snapshot()
+    task = tasks.aggregator
+    ours, theirs, snapshot = task.status(task.reading()), single.status(), task.snapshot()
     assert ours.lines == len(sent) + 600
     assert len(theirs.totals.sites) == 7
     for site in theirs.totals.sites:

@@ -149,13 +149,47 @@ def test_a_damaged_checkpoint_falls_back_loudly_and_is_replaced(tmp_path, caplog
 @pytest.mark.parametrize("commits", [1, 2])
 def test_nothing_whole_stops_the_start_and_deletes_nothing(tmp_path, damage, target, commits):
     commit(tmp_path, *(saved := [checkpoint(number) for number in range(commits)]))
-    shared = [part_file(tmp_path, saved[0]["same"])]
+    shared = list(tmp_path.glob(f"*/part-{saved[0]['same'].digest}*"))
     for path in shared if target == "shared part" else list(tmp_path.glob("*/manifest-*")):
         DAMAGE[damage](path)
     before = files(tmp_path)
     with pytest.raises(NavtropyError, match="restore the folder from a backup"):
         load(tmp_path)
     assert files(tmp_path) == before
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("transient", [False, True])
+@pytest.mark.parametrize("later_commits", [0, 2])
+def test_no_single_damaged_file_loses_the_state(tmp_path, damage, transient, later_commits):
+    for victim in itertools.count():
+        folder, lasting = tmp_path / str(victim), Part({"a": np.arange(9)}, transient=transient)
+        store, expected = FolderStore(folder), lasting.to_bytes()
+        store.commit(checkpoint(0))
+        store.commit(checkpoint(1) | {"lasting": lasting})
+        store.commit(checkpoint(2) | {"lasting": lasting})
+        if victim == len(paths := sorted(folder.glob("checkpoints/*"))):
+            break
+        DAMAGE[damage](paths[victim])
+        for number in range(later_commits):
+            store.commit(checkpoint(3 + number) | {"lasting": lasting})
+        store.close()
+        assert load(folder)["lasting"].to_bytes() == expected
+        if later_commits:  # They have mended it, so the state would survive the next fault too.
+            copies = folder.glob(f"*/part-{lasting.digest}*")
+            assert [path.read_bytes() for path in copies] == [expected] * 2
+    store.close()
+    assert victim >= 10
+
+
+def test_a_part_that_is_damaged_before_its_second_checkpoint_is_written_again(tmp_path):
+    store, parts = FolderStore(tmp_path), checkpoint(1)
+    store.commit(checkpoint(0))
+    store.commit(parts)
+    DAMAGE["flipped"](part_file(tmp_path, parts["counts"]))
+    store.commit(parts)
+    assert contents(store.load()) == contents(checkpoint(1))
+    store.close()
 
 
 def test_a_newer_format_does_not_fall_back(tmp_path):
@@ -203,7 +237,7 @@ def test_a_crash_at_any_step_leaves_the_old_checkpoint_or_the_new(tmp_path, monk
         store.commit(checkpoint(8))
         store.commit(checkpoint(9))
         store.close()
-        assert len(files(crashed)) == 2 + 5
+        assert len({name.removesuffix(".copy") for name in files(crashed)}) == 2 + 5
     assert [key for key, _ in itertools.groupby(outcomes)] == [old, contents(checkpoint(7))]
 
 

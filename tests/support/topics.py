@@ -16,7 +16,7 @@ from tests.support.feeding import MemoryStore
 class ListSource:
     """Streams of chunks that a test appends to."""
 
-    name, lag_unit, reachable = "list", "records", True
+    name, lag_unit, reachable, fault = "list", "records", True, None
 
     def __init__(self, streams, position):
         self._streams, self._read = streams, defaultdict(int, position or {})
@@ -89,6 +89,7 @@ class Tasks:
             checkpoint = task.checkpoint()
             store.commit(checkpoint.parts)
             self.group.write(checkpoint.output)
+            checkpoint.deliver()
             checkpoint.on_safe()
             self.progress.take(board)
             board.clear()

@@ -69,6 +69,8 @@ class ServerSettings(Section):
     """The least time between two rounds of analysis."""
     hold_seconds: float = Field(default=8, ge=0, le=3600)
     """How long a live click is held, so that earlier ones can still be put before it."""
+    max_wait_minutes: float = Field(default=75, ge=1, le=180)
+    """The longest that a stream may usually be late, and how much longer a stall is waited out."""
     max_body_bytes: int = Field(default=16 << 20, ge=1024, le=1 << 30)
     """The largest body that `POST /api/v1/events` takes."""
 

@@ -43,7 +43,8 @@ class Aggregator:
         self.watch: Watch | None = None
         self.clock = NEVER
         self._first_click: int | None = None
-        self._retention = Retention(pages, self.links, settings.counts.max_links)
+        self._max_links = settings.counts.max_links
+        self._retention = Retention(pages, self.links, self._max_links)
         if not quick:
             from navtropy.alerts import watch
 
@@ -79,6 +80,14 @@ class Aggregator:
         self.clock = clock
         if self.watch and clock > NEVER:
             self.watch.advance(clock)
+
+    def rewind(self, clock: int) -> None:
+        """Go on from an earlier clock, because wrong times had moved it."""
+        self.clock = clock
+        self._first_click = self._first_click and min(self._first_click, clock)
+        self._retention = Retention(self.pages, self.links, self._max_links)
+        self.failures.rewind(clock)
+        self.families.rewind(clock)
 
     def make_room(self) -> tuple[Ids, Ids] | None:
         """Returns the new numbers of the pages and sites, if some had to go."""

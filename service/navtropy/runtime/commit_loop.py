@@ -20,8 +20,10 @@ _REST = 20  # Times the CPU time of a commit, so that a large state is saved les
 @dataclass(frozen=True)
 class Checkpoint:
     parts: Parts
-    on_safe: Callable[[], None]
-    """Does what a restart could not take back, such as sending alerts."""
+    on_safe: Callable[[], None] = lambda: None
+    """Tells the sources what they need no longer keep."""
+    deliver: Callable[[], None] = lambda: None
+    """Sends the alerts in the parts. It waits for the commit, so that a restart repeats none."""
     output: Sequence[Any] = ()
     """Records for other tasks, which a Kafka store writes in the same transaction."""
 
@@ -87,6 +89,7 @@ class CommitLoop:
         checkpoint, wait = self._task.checkpoint(), self._interval
         if self._store.transactional:
             self._store.commit(checkpoint.parts, checkpoint.output)
+            checkpoint.deliver()
             self._confirm(checkpoint)
             wait = time.monotonic() - began + max(wait, _REST * (time.thread_time() - cpu))
         else:
@@ -99,6 +102,8 @@ class CommitLoop:
         if not self._pending:
             return
         (write, checkpoint), self._pending = self._pending, None
+        write.exception()
+        checkpoint.deliver()  # Even if the commit failed: a repeat is better than no alert.
         try:
             write.result()
             self._confirm(checkpoint)  # It may write too.

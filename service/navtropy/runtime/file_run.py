@@ -52,7 +52,7 @@ class FileRun:
         self._analyses: dict[str, SiteAnalysis] = {}
         rows = in_time_order(self._read(paths, keep_ids, progress))
         # As one batch, so that the most viewed pages get in whatever the order of the files.
-        self.pipeline.count(OrderedClicks(rows, self._pages, believed_end(rows["time"])))
+        self.pipeline.count(OrderedClicks(rows, self._pages, believed_end(rows)))
         self.pipeline.finish()
         self._status = self.pipeline.status(InputReport(dropped=self._dropped))
         if not self._status.clicks:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from navtropy.arrays import Floats, Records, joined
 from navtropy.clicks.batch import CLICK
+from navtropy.clicks.clock.watermark import Span, StreamTrouble
 from navtropy.clicks.dictionary import PageDictionary
 from navtropy.runtime.results import SourceStatus
 from navtropy.sessions.navigation.findings import LearnedPath
@@ -14,17 +15,32 @@ from navtropy.state.part import Parts
 from navtropy.times import NEVER
 
 
+class SourceReport(BaseModel):
+    """What shows whether a source still gives clicks. It starts afresh with each run."""
+
+    records: int = 0
+    unused: int = 0
+    """Records since its last click."""
+    unusable: int = 0
+    """Records since the last one that could be understood."""
+    top_drop: str | None = None
+    fault: str | None = None
+    """Why it cannot be read, if that is known."""
+
+
 class InputReport(BaseModel):
     """Where the reading stands."""
 
     sources: list[SourceStatus] = []
+    checks: list[SourceReport] = []
+    """One for each of `sources`."""
     dropped: dict[str, int] = {}
     released: int = 0
     held: int = 0
     late: int = 0
     until: int = NEVER
-    newest: int = NEVER
-    """Once the clock is here, all that has been read is counted."""
+    span: Span = Span()
+    troubles: list[StreamTrouble] = []
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """A Sessionizer that feeds an Aggregator directly, as in one process and in file commands."""
 
 from navtropy.analysis.snapshot import Snapshot
+from navtropy.clicks.clock.watermark import has_gone_back
 from navtropy.config.settings import Settings
 from navtropy.counts.pages import PageTable
 from navtropy.runtime.aggregator import Aggregator
@@ -23,6 +24,9 @@ class Pipeline:
 
     def count(self, clicks: OrderedClicks) -> None:
         self.aggregator.segments.learn(clicks.segment_names)
+        if has_gone_back(self.aggregator.clock, clicks.until):
+            self.aggregator.add(self.sessionizer.rewind(clicks.until))
+            self.aggregator.rewind(clicks.until)
         self.aggregator.add(self.sessionizer.count(clicks))
         self.aggregator.advance(self.sessionizer.clock)
         if self._live and (numbers := self.aggregator.make_room()):

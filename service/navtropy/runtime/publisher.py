@@ -1,17 +1,20 @@
 """How a running Aggregator's results leave its thread: status, analyses and alerts."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Protocol
 
 from navtropy.alerts.delivery import Notifier
-from navtropy.alerts.source_monitor import SourceHealth
+from navtropy.alerts.health import HealthMonitor, Problem
 from navtropy.analysis.snapshot import LinkSnapshot, Snapshot
 from navtropy.config.settings import Settings
+from navtropy.runtime import problems
 from navtropy.runtime.aggregator import Aggregator
 from navtropy.runtime.analysis_thread import AnalysisThread
+from navtropy.runtime.liveness import Liveness
+from navtropy.runtime.messages import InputReport
 from navtropy.runtime.requests import Requests
 from navtropy.runtime.results import CheckpointStatus, Status
 from navtropy.state.part import Parts
@@ -25,22 +28,27 @@ _REST = 40  # Times the CPU time that a status takes to make.
 class AggregatorHost(Protocol):
     """A task with an Aggregator. It knows where the figures on input and users come from."""
 
-    def status(self) -> Status: ...
+    def reading(self) -> InputReport: ...
+
+    def status(self, reading: InputReport) -> Status: ...
 
     def snapshot(self) -> Snapshot: ...
-
-    def source_health(self) -> Mapping[str, SourceHealth] | None:
-        """None where another worker decides on alerts."""
 
 
 class Publisher:
     """The task's thread drives it. Any thread may call `status` and `links`."""
 
     def __init__(
-        self, aggregator: Aggregator, host: AggregatorHost, settings: Settings, saved: Parts
+        self,
+        aggregator: Aggregator,
+        host: AggregatorHost,
+        settings: Settings,
+        saved: Parts,
+        *,
+        delivering: bool = True,
     ) -> None:
+        """Unless `delivering`, another worker decides which alerts are live, and sends them."""
         assert aggregator.watch
-        self.watch = aggregator.watch
         self.requests = Requests()
         self.notifier = Notifier(settings.alerts)
         self.analysis = AnalysisThread(
@@ -50,9 +58,11 @@ class Publisher:
             self.notifier.restore(saved["notifier"])
         self.due = 0.0
         """When the status will next be renewed."""
-        self._aggregator, self._host = aggregator, host
-        self._saved_revisions = self._revisions()
-        self._status = host.status()
+        self._aggregator, self._alerting, self._host = aggregator, aggregator.watch, host
+        self._settings, self._delivering = settings, delivering
+        self._health, self._liveness = HealthMonitor(saved.get("health")), Liveness()
+        self._saved_revisions = self.revision, self.notifier.revision
+        self._status = self._new_status(host.reading(), CheckpointStatus())
 
     def status(self) -> Status:
         return self._status
@@ -60,10 +70,10 @@ class Publisher:
     def links(self) -> LinkSnapshot:
         return self.requests.ask(self._aggregator.link_snapshot)
 
-    def start(self, stack: ExitStack, *, delivering: bool) -> None:
+    def start(self, stack: ExitStack) -> None:
         """Run the threads until the stack is closed."""
         stack.callback(self.requests.close)
-        for thread in (self.analysis, self.notifier) if delivering else (self.analysis,):
+        for thread in (self.analysis, self.notifier) if self._delivering else (self.analysis,):
             thread.start()
             stack.callback(thread.stop)
 
@@ -73,22 +83,51 @@ class Publisher:
         self.requests.run(wait=0 if busy else _IDLE_SECONDS)
 
     def publish(self, saving: CheckpointStatus) -> None:
-        started = time.thread_time()
-        if (health := self._host.source_health()) is not None:
-            self.watch.sources(wall_clock(), health)
-        self._status = replace(self._host.status(), checkpoint=saving)
+        started, now, reading = time.thread_time(), wall_clock(), self._host.reading()
+        if self._delivering:
+            if self._liveness.check(reading, self._aggregator.clock, now) is not None:
+                self._alerting._incidents.go_live()
+            self._health.check(now, self._problems(reading, saving, now))
+        self._status = self._new_status(reading, saving)
         self.due = time.monotonic() + max(_PUBLISH_SECONDS, _REST * (time.thread_time() - started))
+
+    @property
+    def revision(self) -> int:
+        """Changes whenever an alert does."""
+        return self._alerting.revision + self._health.revision
 
     @property
     def urgent(self) -> bool:
         """Whether an alert or its delivery has changed since the last checkpoint."""
-        return self._revisions() != self._saved_revisions
+        return (self.revision, self.notifier.revision) != self._saved_revisions
 
     def checkpoint(self) -> tuple[Parts, Callable[[], None]]:
-        """The parts, and how to deliver the alerts in them once they are safe."""
-        self._saved_revisions, alerts = self._revisions(), self.watch.view().alerts
+        """The parts, and how to deliver the alerts in them."""
+        self._saved_revisions = self.revision, self.notifier.revision
+        alerts = (*self._alerting.view().alerts, *self._health.alerts)
         parts = {"notifier": self.notifier.save(), "groups": self.analysis.save()}
-        return parts, lambda: self.notifier.offer(alerts)
+        return parts | {"health": self._health.save()}, lambda: self.notifier.offer(alerts)
 
-    def _revisions(self) -> tuple[int, int]:
-        return self.watch.revision, self.notifier.revision
+    def _new_status(self, reading: InputReport, saving: CheckpointStatus) -> Status:
+        status, health = self._host.status(reading), self._health
+        assert status.watch
+        view = replace(status.watch, alerts=(*status.watch.alerts, *health.alerts))
+        return replace(status, watch=view, problems=health.sentences, checkpoint=saving)
+
+    def _problems(
+        self, reading: InputReport, saving: CheckpointStatus, now: int
+    ) -> Iterator[Problem]:
+        view, settings = self._status.watch, self._settings.alerts
+        assert view
+        # A site's silence has its own alert, which one on the source would only repeat.
+        explained = any(
+            alert.kind == "silence" and not alert.ended and alert.site for alert in view.alerts
+        )
+        idle = {
+            name
+            for name in self._liveness.idle
+            if not explained or self._health.is_open(f"silent {name}")
+        }
+        yield from problems.of_input(reading, now - self._aggregator.clock, idle, settings)
+        yield from problems.of_saving(saving)
+        yield from problems.of_delivery(self.notifier.receivers)

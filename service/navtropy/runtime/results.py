@@ -59,6 +59,8 @@ class Status:
     held: int = 0
     late: int = 0
     sources: list[SourceStatus] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """What keeps navtropy from alerting now, as sentences."""
     checkpoint: CheckpointStatus | None = None
     """None when reading files."""
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from navtropy.alerts.delivery import Notifier
 from navtropy.analysis.site import SiteAnalysis
 from navtropy.analysis.snapshot import LinkSnapshot
-from navtropy.clicks.drops import FAULTS
 from navtropy.clicks.users import user_key
 from navtropy.config.input import InputSettings
 from navtropy.errors import NavtropyError
 from navtropy.runtime.commands import Command, EraseUser
 from navtropy.runtime.publisher import Publisher
 from navtropy.runtime.results import Status
+from navtropy.runtime.sources import UNUSABLE
 from navtropy.sessions.profile import Profile
 
 STUCK_SECONDS = 120
@@ -29,7 +29,7 @@ class Receipt:
     @property
     def refused(self) -> bool:
         """Not one record could be understood."""
-        return not self.clicks and self.dropped.keys() <= FAULTS
+        return not self.clicks and self.dropped.keys() <= UNUSABLE
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,11 @@ class Sessionizer:
         self.navigation.erase(user)
         return self.shard.erase(user)
 
+    def rewind(self, clock: int) -> Iterator[Records]:
+        """Go on from an earlier clock, because wrong times had moved it."""
+        self.navigation.rewind(clock)
+        return self.shard.rewind(clock)
+
     def renumber(self, pages: Ids, sites: Ids) -> None:
         self.shard.renumber(pages, sites)
 

@@ -1,18 +1,18 @@
 """The service as one process: all three stages are one task, saved in a folder."""
 
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
-from navtropy.alerts.source_monitor import SourceHealth
 from navtropy.analysis.snapshot import Snapshot
 from navtropy.clicks.reader import ClickReader
 from navtropy.config.input import InputSettings
 from navtropy.config.settings import Settings
+from navtropy.errors import NavtropyError
 from navtropy.runtime.commands import Command, EraseUser
 from navtropy.runtime.commit_loop import Checkpoint, CommitLoop
+from navtropy.runtime.messages import InputReport
 from navtropy.runtime.pipeline import Pipeline
 from navtropy.runtime.publisher import Publisher
 from navtropy.runtime.reader import Reader
@@ -23,6 +23,7 @@ from navtropy.runtime.store.folder import FolderStore
 from navtropy.runtime.store.format import dump_message
 from navtropy.runtime.store.identity import hash_key, new_identity
 from navtropy.sessions.profile import Profile
+from navtropy.sources.idempotency import NO_KEY, request_key
 from navtropy.sources.lines import chunks_of
 from navtropy.sources.open import BEACON, HTTP, open_sources
 from navtropy.state.part import Parts, prefixed, under
@@ -58,23 +59,20 @@ class LocalTask:
 
     def checkpoint(self) -> Checkpoint:
         position = self.reader.checkpoint().position
+        on_safe = partial(self.reader.sources.saved, position["sources"])
         published, deliver = self.publisher.checkpoint()
 
-        def on_safe() -> None:
-            deliver()
-            self.reader.sources.saved(position["sources"])
-
         parts = prefixed("reader", position) | self.pipeline.save() | published
-        return Checkpoint(parts | {"identity": self._identity}, on_safe)
+        return Checkpoint(parts | {"identity": self._identity}, on_safe, deliver)
 
-    def status(self) -> Status:
-        return self.pipeline.status(self.reader.report())
+    def reading(self) -> InputReport:
+        return self.reader.report()
+
+    def status(self, reading: InputReport) -> Status:
+        return self.pipeline.status(reading)
 
     def snapshot(self) -> Snapshot:
         return self.pipeline.snapshot()
-
-    def source_health(self) -> Mapping[str, SourceHealth]:
-        return self.reader.sources.health()
 
     def close(self) -> None:
         self.reader.close()
@@ -87,14 +85,15 @@ class SingleProcess(Service):
         opener = partial(open_sources, server.sources, state=server.state, kafka=settings.kafka)
         with ExitStack() as opened:
             store = opened.enter_context(closing(FolderStore(server.state)))
-            self._task = opened.enter_context(
-                closing(LocalTask(settings, opener, store.load() or {}))
-            )
+            saved = store.load() or {}
+            self._task = opened.enter_context(closing(LocalTask(settings, opener, saved)))
             self._loop = opened.enter_context(
                 closing(CommitLoop(self._task, store, server.checkpoint_seconds))
             )
-            # The key must be safe before any event is acknowledged under it.
-            self._loop.commit_now()
+            # A new key must be safe before any event is acknowledged under it. With a saved one,
+            # a full disk is no reason not to start.
+            with suppress(NavtropyError) if saved else nullcontext():
+                self._loop.commit_now()
             self.publisher.publish(self._loop.status)
             self.takes_events = HTTP in self._task.reader.sources.spools
             self._stopping = False
@@ -111,7 +110,7 @@ class SingleProcess(Service):
     def run(self) -> None:
         with self._opened:
             with ExitStack() as threads:
-                self.publisher.start(threads, delivering=True)
+                self.publisher.start(threads)
                 self._loop.run(lambda: not self._stopping)
             # After the notifier has stopped, so that what it has delivered is saved as such.
             self._loop.commit_now()
@@ -146,9 +145,11 @@ class SingleProcess(Service):
         batch.dropped.update(chunk.dropped)
         receipt = Receipt(len(batch.times), dict(batch.dropped), duplicate=False)
         # A refused body leaves its key free for the mended one.
-        key = None if receipt.refused else idempotency_key
+        key = NO_KEY
+        if idempotency_key and not receipt.refused:
+            key = request_key(idempotency_key, lines, self.key)
         return replace(receipt, duplicate=not spool.append(dump_message(batch.to_part()), key))
 
     def submit_reports(self, events: bytes, settings: InputSettings) -> None:
         batch = ClickReader(settings, self.key, name=BEACON).examine(events).batch
-        self._task.reader.sources.spools[BEACON].append(dump_message(batch.to_part()), None)
+        self._task.reader.sources.spools[BEACON].append(dump_message(batch.to_part()))

@@ -1,23 +1,52 @@
 """The live sources, read into batches of clicks."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any
 
-from navtropy.alerts.source_monitor import SourceHealth
 from navtropy.clicks.batch import ClickBatch
+from navtropy.clicks.drops import FAULTS
 from navtropy.clicks.reader import ClickReader
 from navtropy.config.input import InputSettings
+from navtropy.runtime.messages import SourceReport
 from navtropy.runtime.results import SourceStatus
 from navtropy.runtime.store.format import load_message
 from navtropy.sources.source import Chunk, Position, Progress, Source
 from navtropy.sources.spool import Spool
 from navtropy.state.part import Part
+from navtropy.times import MINUTE
 
-_PATIENCE_SECONDS = 60  # For an unreachable source, before the others go on without it.
+_PATIENCE = MINUTE  # For an unreachable source, before the others go on without it.
+
+UNUSABLE = FAULTS | {"line_too_long"}
+"""The drops of records that could not be understood."""
 
 Positions = Mapping[str, Position]
 OpenSources = Callable[[Positions], Mapping[str, Source]]
 """Opens sources at their saved positions. Both are named by the same keys."""
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self._records = self._unusable = 0
+        self._since_click = Counter[str]()
+
+    def add(self, batch: ClickBatch) -> None:
+        dropped, clicks = batch.dropped, len(batch.times)
+        self._records += clicks + dropped.total()
+        self._since_click = Counter() if clicks else self._since_click + dropped
+        understood = clicks or dropped.keys() - UNUSABLE
+        self._unusable = 0 if understood else self._unusable + dropped.total()
+
+    def report(self, fault: str | None) -> SourceReport:
+        top = self._since_click.most_common(1)
+        return SourceReport(
+            records=self._records,
+            unused=self._since_click.total(),
+            unusable=self._unusable,
+            top_drop=f"mostly {top[0][0]}" if top else None,
+            fault=fault,
+        )
 
 
 class SourceSet:
@@ -38,12 +67,12 @@ class SourceSet:
         self._last_saved: Positions = self._positions
         self.sources = opener(self._positions)
         self.spools = {key: s for key, s in self.sources.items() if isinstance(s, Spool)}
-        self._reached_at: dict[str, float] = {}
-        self._delivered: set[str] = set()
+        self._reached_at: dict[str, int] = {}
+        self._tallies = {key: _Tally() for key in self.sources}
 
     @property
-    def reachable(self) -> bool:
-        return all(source.reachable for source in self.sources.values())
+    def any_reachable(self) -> bool:
+        return any(source.reachable for source in self.sources.values())
 
     def read(self, paused: Set[str]) -> Iterator[tuple[str, ClickBatch]]:
         for key, source in self.sources.items():
@@ -59,14 +88,14 @@ class SourceSet:
                 waiting -= sum(len(chunk.data) for chunk in chunks)
                 yield from self._batches(spool.name, chunks)
 
-    def progress(self, now: float) -> dict[str, Progress]:
+    def progress(self, now: int) -> dict[str, Progress]:
         for key, source in self.sources.items():
             if source.reachable or key not in self._reached_at:
                 self._reached_at[key] = now
         latest = max(self._reached_at.values())
         progress = {
             f"{key} {stream}": place
-            if latest - self._reached_at[key] < _PATIENCE_SECONDS
+            if latest - self._reached_at[key] < _PATIENCE
             else Progress(behind=False)
             for key, source in self.sources.items()
             for stream, place in source.streams().items()
@@ -78,13 +107,8 @@ class SourceSet:
     def statuses(self) -> list[SourceStatus]:
         return [_status(source) for source in self.sources.values()]
 
-    def health(self) -> dict[str, SourceHealth]:
-        """Whether a source has delivered is counted from the call before."""
-        delivered, self._delivered = self._delivered, set()
-        return {
-            status.name: SourceHealth(status.reachable, not status.behind, key in delivered)
-            for key, status in zip(self.sources, self.statuses(), strict=True)
-        }
+    def reports(self) -> list[SourceReport]:
+        return [self._tallies[key].report(_fault(source)) for key, source in self.sources.items()]
 
     def save(self) -> Part:
         contexts = self._contexts | {name: r.context() for name, r in self._readers.items()}
@@ -107,10 +131,10 @@ class SourceSet:
 
     def _batches(self, key: str, chunks: list[Chunk]) -> Iterator[tuple[str, ClickBatch]]:
         for chunk in chunks:
-            self._delivered.add(key)
             stream = f"{key} {chunk.stream}"
             batch = self._batch(stream, self.sources[key], chunk)
             batch.dropped.update(chunk.dropped)
+            self._tallies[key].add(batch)
             yield stream, batch
 
     def _batch(self, stream: str, source: Source, chunk: Chunk) -> ClickBatch:
@@ -127,8 +151,12 @@ def _status(source: Source) -> SourceStatus:
     streams = source.streams().values()
     return SourceStatus(
         name=source.name,
-        reachable=source.reachable,
+        reachable=source.reachable and not _fault(source),
         behind=any(place.behind for place in streams),
         lag=sum(place.lag for place in streams),
         lag_unit=source.lag_unit,
     )
+
+
+def _fault(source: Source) -> str | None:
+    return getattr(source, "fault", None)

@@ -136,7 +136,7 @@ def count_clicks(
         _link(row, users, state)
         user["last_seen"] = state["clock"]
         user["clicks"] += not returns
-        late = time + state["timeout"] < state["clock"]
+        late = abs(time - state["clock"]) > state["timeout"]  # Or dated far ahead.
         user["flags"] = user["flags"] & ~LATE | (LATE if late else 0) | (RETURNED if returns else 0)
 
         _make_room(user, cells, free, state["cell_limit"])

@@ -10,6 +10,7 @@ import numpy as np
 
 from navtropy.arrays import Keys
 from navtropy.native.index import ABSENT, Index
+from navtropy.sessions.counting import USER
 from navtropy.sessions.packing import PackedUsers
 from navtropy.sessions.users import UserTable
 from navtropy.state.part import Part, Parts
@@ -54,6 +55,8 @@ class Journal:
         for part in reversed(self._parts):
             arrays, part.arrays = part.arrays, {}
             forgotten = arrays.pop("forgotten")
+            # A saved dtype loses its mark of alignment, and kernels would be compiled again for it.
+            arrays["users"] = arrays["users"].view(USER)
             packed = PackedUsers(**arrays)
             current.append(packed.select(np.flatnonzero(overridden.find(packed.keys) == ABSENT)))
             overridden.add(packed.keys)

@@ -40,6 +40,14 @@ class Shard:
             self.users.keep(self.users.keys != key)
         self._journal.start_over()
 
+    def rewind(self, clock: int) -> Iterator[Records]:
+        """Go on from an earlier clock. The open sessions end."""
+        yield from self.users.end_all_sessions()
+        for column in ("last_click", "last_seen"):
+            np.minimum(self.users.records[column], clock, out=self.users.records[column])
+        self.users.state["clock"] = self._swept_at = clock
+        self._journal.start_over()
+
     def renumber(self, pages: Ids, sites: Ids) -> None:
         self.users.renumber(pages, sites)
         self._journal.start_over()

@@ -16,6 +16,7 @@ _GATHER = 0.02
 class Pipe:
     lag_unit = "bytes"
     reachable = True
+    fault = None
 
     def __init__(self, descriptor: int, name: str) -> None:
         """Takes over the descriptor."""

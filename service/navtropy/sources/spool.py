@@ -4,12 +4,11 @@ The spool is a row of files, each named by the offset of its first frame in thei
 A frame is a checksum, a length, a hash of the idempotency key, and the record.
 """
 
-import hashlib
 import logging
 import os
 import struct
 import threading
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import NamedTuple
@@ -17,19 +16,17 @@ from typing import NamedTuple
 import xxhash
 
 from navtropy.errors import NavtropyError
+from navtropy.sources.idempotency import NO_KEY, IdempotencyKeys
 from navtropy.sources.lines import CHUNK
 from navtropy.sources.source import Chunk, Position, Progress
-from navtropy.state.disk import make_folder, open_private, sync_folder, write_file
+from navtropy.state.disk import make_folder, open_private, sync_folder
 
 log = logging.getLogger(__name__)
 
 MAX_UNREAD = 256 << 20
-MAX_KEYS = 100_000
-"""How many of the latest idempotency keys are remembered."""
 SEGMENT = 16 << 20
 
 _HEADER = struct.Struct("<QI16s")
-_NO_KEY = bytes(16)
 
 
 class SpoolFull(Exception):  # noqa: N818
@@ -45,6 +42,7 @@ class _Frame(NamedTuple):
 class Spool:
     lag_unit = "bytes"
     reachable = True
+    fault = None
 
     def __init__(
         self, folder: Path, position: Position | None, limit: int = MAX_UNREAD, name: str = "http"
@@ -55,21 +53,22 @@ class Spool:
         self._writing: int | None = None
         try:
             make_folder(folder)
-            self._keys = _Keys(folder / "keys")
+            self._keys = IdempotencyKeys(folder / "keys")
             self._starts = sorted(int(path.stem) for path in folder.glob("*.spool"))
             self._read: int = position["offset"] if position else min(self._starts, default=0)
             self._end = self._recover()
         except OSError as error:
             raise NavtropyError(f"cannot use {error.filename}: {error.strerror}") from error
 
-    def append(self, record: bytes, idempotency_key: str | None) -> bool:
-        """Put a record on disk for good, unless its key has been seen. Safe from any thread."""
-        key = _NO_KEY
-        if idempotency_key is not None:
-            key = hashlib.blake2b(idempotency_key.encode(), digest_size=len(key)).digest()
-        frame = _HEADER.pack(_checksum(key, record), len(record), key) + record
+    def append(self, record: bytes, key: bytes = NO_KEY) -> bool:
+        """Put a record on disk for good, unless its request has been seen. Safe from any thread.
+
+        `key` comes from `request_key`.
+        """
+        stored = key[: len(NO_KEY)]
+        frame = _HEADER.pack(_checksum(stored, record), len(record), stored) + record
         with self._lock:
-            if key in self._keys:
+            if self._keys.is_repeat(key):
                 return False
             if self._end - self._read >= self._limit:
                 raise SpoolFull
@@ -186,36 +185,6 @@ class Spool:
         if self._writing is not None:
             os.close(self._writing)
             self._writing = None
-
-
-class _Keys:
-    """The latest keys. They are saved before the frames that hold them are deleted."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._order: deque[bytes] = deque()
-        self._known: set[bytes] = set()
-        data, size = path.read_bytes() if path.exists() else b"", len(_NO_KEY)
-        for start in range(0, len(data), size):
-            self.add(data[start : start + size])
-        self._changed = False
-
-    def __contains__(self, key: bytes) -> bool:
-        return key in self._known
-
-    def add(self, key: bytes) -> None:
-        if key != _NO_KEY and key not in self._known:
-            self._known.add(key)
-            self._order.append(key)
-            self._changed = True
-            if len(self._order) > MAX_KEYS:
-                self._known.remove(self._order.popleft())
-
-    def save(self) -> None:
-        if self._changed:
-            write_file(self._path, [b"".join(self._order)])
-            sync_folder(self._path.parent)
-            self._changed = False
 
 
 def _ends_torn(path: Path, offset: int) -> bool:

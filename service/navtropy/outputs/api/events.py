@@ -10,6 +10,7 @@ from starlette.requests import ClientDisconnect
 from navtropy.clicks.drops import explained
 from navtropy.outputs.api.context import Running
 from navtropy.runtime.service import Receipt, Service
+from navtropy.sources.idempotency import KeyReusedError
 from navtropy.sources.spool import SpoolFull
 
 router = APIRouter(tags=["events"])
@@ -80,6 +81,9 @@ async def _receive(request: Request, body: bytearray, uploads: Uploads) -> None:
 def _submit(service: Service, body: bytes, idempotency_key: str | None) -> Receipt:
     try:
         return service.submit(body, idempotency_key or None)
+    except KeyReusedError:
+        cause = "this Idempotency-Key was used for another body: give each batch its own"
+        raise HTTPException(422, cause) from None
     except SpoolFull:
         raise HTTPException(429, "events are coming faster than they are counted", _LATER) from None
     except OSError as error:

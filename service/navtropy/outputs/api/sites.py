@@ -53,6 +53,7 @@ class Input(BaseModel):
     checkpoint_age: float | None = Field(description="Seconds.")
     sources: list[SourceStatus]
     tables: dict[str, int]
+    problems: list[str] = Field(description="What keeps navtropy from alerting now.")
 
 
 @router.get("/sites")
@@ -83,6 +84,7 @@ def input_health(results: Current) -> Input:
         checkpoint_age=None if saved_at is None else time.time() - saved_at,
         sources=status.sources,
         tables=status.tables,
+        problems=status.problems,
     )
 
 

@@ -8,20 +8,22 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 
-from navtropy.alerts.source_monitor import SourceHealth
 from navtropy.analysis.snapshot import Snapshot
 from navtropy.arrays import joined
+from navtropy.clicks.clock.watermark import has_gone_back
 from navtropy.clicks.ordering import in_time_order
 from navtropy.counts.failures import FailureBatch
 from navtropy.counts.pages import PageTable
+from navtropy.counts.transitions import TRANSITION
 from navtropy.runtime import commands
 from navtropy.runtime.aggregator import Aggregator
 from navtropy.runtime.commit_loop import Checkpoint, CommitLoop
 from navtropy.runtime.group.input_health import InputHealth
 from navtropy.runtime.heartbeat import Heartbeat
+from navtropy.runtime.messages import InputReport
 from navtropy.runtime.publisher import Publisher
 from navtropy.runtime.results import CheckpointStatus, Status
 from navtropy.runtime.store.kafka import KafkaStore, read_checkpoint
@@ -54,7 +56,7 @@ class AggregatorTask:
         self._input = InputHealth(progress, settings.server)
         self._run_id = secrets.token_hex(8)
         self._unsaved_command = False
-        self.publisher = Publisher(self._aggregator, self, settings, saved)
+        self.publisher = Publisher(self._aggregator, self, settings, saved, delivering=owner)
         self.inbox = Inbox(group, group.partition("transitions"), saved.get("merge"))
 
     @property
@@ -71,6 +73,8 @@ class AggregatorTask:
         aggregator, merge = self._aggregator, self.inbox.merge
         for part in untimed:
             aggregator.segments.learn(dict(part.meta.get("segment_names", ())))
+        if has_gone_back(aggregator.clock, merge.clock):
+            aggregator.rewind(merge.clock)
         due, failures, erasures = [], [], []
         for sent, rows in merge.release():
             if "erased" in sent.meta:
@@ -85,7 +89,7 @@ class AggregatorTask:
         if failures:
             aggregator.add([FailureBatch.merged(failures)])
         if due:
-            transitions = in_time_order(joined(due))
+            transitions = in_time_order(joined(due).view(TRANSITION))
             transitions["site"] = self._pages.site_of.take(transitions["source"])
             aggregator.add([transitions])
         aggregator.advance(merge.clock)
@@ -118,7 +122,7 @@ class AggregatorTask:
                 partition: min(summarised, self._erasures.get(str(partition), 0))
                 for partition, summarised in self._summaries.erasures.items()
             },
-            alerts=f"{self._run_id} {self.publisher.watch.revision}",
+            alerts=f"{self._run_id} {self.publisher.revision}",
             saved_at=time.time(),
         )
         published, deliver = self.publisher.checkpoint()
@@ -129,18 +133,18 @@ class AggregatorTask:
             "erasures": Part(meta=self._erasures.copy()),
             "merge": self.inbox.merge.save(),
         }
-        return Checkpoint(parts | published, deliver, [progress.record(self._group, AGGREGATOR)])
+        output = [progress.record(self._group, AGGREGATOR)]
+        return Checkpoint(parts | published, deliver=deliver, output=output)
 
-    def status(self) -> Status:
-        return self._aggregator.status(self._input.report(), self._summaries.report(self._pages))
+    def reading(self) -> InputReport:
+        return self._input.report(self._aggregator.clock)
+
+    def status(self, reading: InputReport) -> Status:
+        return self._aggregator.status(reading, self._summaries.report(self._pages))
 
     def snapshot(self) -> Snapshot:
         aggregator = self._aggregator
         return aggregator.snapshot(*self._summaries.sample(self._pages, aggregator.links))
-
-    def source_health(self) -> Mapping[str, SourceHealth] | None:
-        health = self._input.health(self._aggregator.clock)
-        return health if self.owner else None
 
     def close(self) -> None:
         self.inbox.close()
@@ -161,7 +165,7 @@ def run_owner(group: Group, progress: ProgressTopic, announce: Announce, beat: H
         loop.commit_now()
         task.publisher.publish(loop.status)
         with ExitStack() as stack:
-            task.publisher.start(stack, delivering=True)
+            task.publisher.start(stack)
             announce(task, stack)
             loop.run(beat.beat)
         loop.commit_now()
@@ -181,7 +185,7 @@ def run_follower(
     known = alerts()
     task = AggregatorTask(group, progress, read_checkpoint(group, group.size), owner=False)
     with closing(task), ExitStack() as stack:
-        task.publisher.start(stack, delivering=False)
+        task.publisher.start(stack)
         for untimed in task.inbox.catch_up():
             task.count(untimed)
             if not beat.beat():

@@ -8,11 +8,13 @@ import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 
 import numpy as np
 
 from navtropy.arrays import Ids, Records, joined
 from navtropy.clicks.batch import CLICK, OTHER
+from navtropy.clicks.clock.watermark import has_gone_back
 from navtropy.clicks.dictionary import PageDictionary
 from navtropy.clicks.ordering import in_time_order
 from navtropy.config.settings import Settings
@@ -115,7 +117,8 @@ class PartitionTask:
         return self._unsent > _MOST_UNSENT
 
     def step(self, saving: CheckpointStatus) -> None:
-        clicks = self._reader.step(read=not self._is_far_ahead())
+        peers = [p.reading.span for n, p in self._progress.partitions.items() if n != self._number]
+        clicks = self._reader.step(read=not self._is_far_ahead(), peers=peers)
         self._segment_names |= clicks.segment_names
         if len(clicks.rows):
             self._clicks.append(clicks)
@@ -153,7 +156,8 @@ class PartitionTask:
             "merge": self._inbox.merge.save(),
             "partition": Part(meta={"late": self._late, "erasures": dict(self._erasures)}),
         }
-        return Checkpoint(parts, lambda: self._reader.sources.saved(position["sources"]), output)
+        on_safe = partial(self._reader.sources.saved, position["sources"])
+        return Checkpoint(parts, on_safe, output=output)
 
     def close(self) -> None:
         self._reader.close()
@@ -180,6 +184,8 @@ class PartitionTask:
             else:
                 batches.append(envelope.renumbered(rows, sent, pages))
         rows = in_time_order(joined(batches))
+        if has_gone_back(self._sessionizer.clock, self._inbox.merge.clock):
+            self._keep(self._sessionizer.rewind(self._inbox.merge.clock))
         self._late += int((rows["drop"][rows["time"] < self._sessionizer.clock] == 0).sum())
         self._users_changed |= bool(len(rows))  # The drops go with the summary.
         self._keep(self._sessionizer.count(OrderedClicks(rows, pages, self._inbox.merge.clock)))
@@ -209,7 +215,7 @@ class PartitionTask:
         rows = clicks.rows.take(np.argsort(shares.astype(np.uint16), kind="stable"))
         ends = np.cumsum(np.bincount(shares, minlength=self._group.size))
         for number, share in enumerate(np.split(rows, ends[:-1])):
-            packed = envelope.pack(share, clicks.pages, until, idle=self._reader.idle)
+            packed = envelope.pack(share, clicks.pages, until)
             to = self._group.partition("clicks", number)
             yield from envelope.records(to, str(self._number), packed)
 

@@ -60,7 +60,7 @@ def execute(group: Group, progress: ProgressTopic, command: Command) -> None:
     )
     row = message.arrays["rows"] = np.zeros(1, CLICK)
     row["time"] = message.meta["until"] = max(
-        p.reading.newest for p in progress.partitions.values()
+        p.reading.span.newest for p in progress.partitions.values()
     )
     offset = send("clicks", number)
     wait_until(lambda: progress.partitions[number].done > offset)

@@ -1,6 +1,7 @@
 """Checkpoints in a folder: the latest two manifests, and the parts that they name."""
 
 import contextlib
+import errno
 import fcntl
 import logging
 import re
@@ -8,14 +9,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from navtropy.errors import NavtropyError
-from navtropy.runtime.store.manifest import DamageError, Manifest
+from navtropy.runtime.store.manifest import DamageError, Manifest, checksum
+from navtropy.runtime.store.part_files import PartFiles, read_saved
 from navtropy.state.disk import make_folder, open_private, sync_folder, write_file
 from navtropy.state.part import Parts
 
 log = logging.getLogger(__name__)
 
 _MANIFEST = re.compile(r"manifest-([0-9]+)")
-_OURS = re.compile(r"(manifest-[0-9]+|part-[0-9a-f]{32}|first)(\.draft)?")
+_OURS = re.compile(r"(manifest-[0-9]+|part-[0-9a-f]{32}(\.copy)?|first)(\.draft)?")
 # Marks a first commit under way, so that its parts are not taken for the remains of a lost state.
 _FIRST = "first"
 _WAY_OUT = "restore the folder from a backup, or start afresh with a new --state folder"
@@ -32,6 +34,7 @@ class FolderStore:
         self.size = 0
         """The bytes that both checkpoints take together."""
         self._folder = path / "checkpoints"
+        self._parts = PartFiles(self._folder)
         self._kept: list[Manifest] = []  # Newest first.
         self._held: set[str] = set()  # Parts that this process has checked or written.
         self._sequence: int | None = None
@@ -71,7 +74,8 @@ class FolderStore:
             if not self._kept:
                 write_file(self._folder / _FIRST, [])
                 sync_folder(self._folder)
-            manifest = Manifest.stage(sequence, parts, self._held, self._write_part)
+            manifest = Manifest.stage(sequence, parts, self._held, self._parts.write)
+            self._protect(parts, manifest)
             sync_folder(self._folder)
             # The first has a twin, so that a manifest on its own always shows a loss.
             older = self._kept[0] if self._kept else Manifest(0, manifest.digests)
@@ -95,7 +99,7 @@ class FolderStore:
         for index, sequence in enumerate(sequences):
             try:
                 manifest = self._read_manifest(sequence)
-                parts = manifest.parts(self._read_part)
+                parts = manifest.parts(self._parts.read)
             except DamageError as damage:
                 faults.append(f"checkpoint {sequence} is damaged ({damage})")
                 continue
@@ -112,8 +116,20 @@ class FolderStore:
             return parts
         raise NavtropyError(f"{self._folder}: {', '.join(faults)}; {_WAY_OUT}")
 
+    def _protect(self, parts: Parts, manifest: Manifest) -> None:
+        """See to it that one damaged file cannot spoil both checkpoints."""
+        older = set((self._kept[0] if self._kept else manifest).digests.values())
+        by_digest = {digest: parts[name] for name, digest in manifest.digests.items()}
+        # A transient part could not be written again later, so its copy is made at once.
+        needed = {d for d, part in by_digest.items() if d in older or part.transient}
+        for digest in self._parts.keep_twice(needed):
+            if checksum(buffers := by_digest[digest].buffers()) != digest:
+                raise OSError(errno.EIO, f"both copies of a part in {self._folder} are damaged")
+            log.error("a part in %s was damaged, and is written again", self._folder)
+            self._parts.write(digest, buffers, copies=2)
+
     def _sweep(self) -> None:
-        wanted = {f"part-{digest}" for digest in self._digests()}
+        wanted = {name for digest in self._digests() for name in self._parts.names(digest)}
         wanted |= {self._manifest_path(manifest.sequence).name for manifest in self._kept}
         self._delete(self._names() - wanted)
         self._measure()
@@ -137,19 +153,4 @@ class FolderStore:
         return self._folder / f"manifest-{sequence:09d}"
 
     def _read_manifest(self, sequence: int) -> Manifest:
-        return Manifest.from_bytes(_read(self._manifest_path(sequence)))
-
-    def _read_part(self, digest: str) -> bytes:
-        return _read(self._folder / f"part-{digest}")
-
-    def _write_part(self, digest: str, buffers: list[memoryview]) -> None:
-        write_file(self._folder / f"part-{digest}", buffers)
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except PermissionError:
-        raise NavtropyError(f"cannot read {path}: run navtropy as the user who owns it") from None
-    except OSError as error:
-        raise DamageError(f"{path.name}: {error.strerror}") from None
+        return Manifest.from_bytes(read_saved(self._manifest_path(sequence)))

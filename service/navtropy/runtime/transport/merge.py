@@ -1,8 +1,7 @@
 """The envelopes of all senders, as one stream in time order.
 
 Rows are released up to the slowest sender's clock, so one that is behind or has no owner holds the
-others back. A sender with nothing to read says that it is idle, and its clock then follows the
-others'. Only the order of the log decides, so no wall clocks need to agree.
+others back. Only the order of the log decides, so no wall clocks need to agree.
 
 Waiting rows are not saved: they are read again from the log.
 """
@@ -14,6 +13,7 @@ from typing import Any
 from kafka import TopicPartition
 
 from navtropy.arrays import Records
+from navtropy.clicks.clock.stream import LEAP
 from navtropy.runtime.transport.envelope import Assembly
 from navtropy.runtime.transport.topics import Group
 from navtropy.state.part import Part
@@ -43,18 +43,13 @@ class _Waiting:
 class Merge:
     def __init__(self, senders: int, saved: Part | None) -> None:
         start = dict.fromkeys(map(str, range(senders)), NEVER)
-        meta = (saved or Part(meta={"clocks": start, "seen": start, "done": 0, "read": 0})).meta
+        meta = (saved or Part(meta={"clocks": start, "clock": NEVER, "done": 0, "read": 0})).meta
         self._clocks: dict[str, int] = dict(meta["clocks"])
-        self._seen: dict[str, int] = dict(meta["seen"])
-        """For each sender, the furthest clock of all at the time of its last envelope."""
+        self.clock: int = meta["clock"]
         self._next: int = meta["done"]
         self._read: int = meta["read"]
         self._assembly = Assembly()
         self._waiting: list[_Waiting] = []
-
-    @property
-    def clock(self) -> int:
-        return min(self._clocks.values())
 
     @property
     def done(self) -> int:
@@ -78,11 +73,7 @@ class Merge:
         if again:
             waiting.take(self.clock)
         elif sender in self._clocks:
-            # An idle sender had no clicks waiting when it sent its previous envelope, or since.
-            # So it has none from before the time that the others had reached by then.
-            followed = self._seen[sender] if envelope.meta.get("idle") else NEVER
-            self._clocks[sender] = max(self._clocks[sender], envelope.meta["until"], followed)
-            self._seen[sender] = max(self._clocks.values())
+            self._follow(sender, envelope.meta["until"])
         if len(waiting.rows):
             self._waiting.append(waiting)
         return None
@@ -96,8 +87,19 @@ class Merge:
         return [(envelope, rows) for envelope, rows in taken if len(rows)]
 
     def save(self) -> Part:
-        clocks = {"clocks": self._clocks.copy(), "seen": self._seen.copy()}
-        return Part(meta=clocks | {"done": self.done, "read": self.read})
+        offsets = {"done": self.done, "read": self.read}
+        return Part(meta={"clocks": self._clocks.copy(), "clock": self.clock} | offsets)
+
+    def _follow(self, sender: str, until: int) -> None:
+        """A clock that wrong times had moved goes back once every sender's has."""
+        self._clocks[sender] = until
+        slowest, fastest = min(self._clocks.values()), max(self._clocks.values())
+        if slowest > NEVER and fastest < self.clock - LEAP:
+            self.clock = slowest
+            for waiting in self._waiting:
+                if waiting.envelope.meta["until"] > fastest:
+                    waiting.envelope.meta["until"] = waiting.earliest = NEVER
+        self.clock = max(self.clock, slowest)
 
 
 class Inbox:

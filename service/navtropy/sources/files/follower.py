@@ -29,7 +29,7 @@ class FileFollower:
         patterns = [Pattern(spec) for spec in specs]
         self.name = specs[0] if len(specs) == 1 else "files"
         self.reachable = True
-        self._patterns = patterns
+        self._patterns = self._unmatched = patterns
         self._streams = Streams(Stream(**fields) for fields in saved["streams"])
         self._begun: int = saved["begun"]
         self._predating: list[Head] = list(saved["predating"])
@@ -39,8 +39,20 @@ class FileFollower:
         self._leave_history([p for p in patterns if p.text not in saved["patterns"]])
         self._survey()
         self._files.start()
-        if not any(file.kin == Kin.NAMED for file in self._files):
-            log.warning("waiting for %s, which does not exist yet", " or ".join(specs))
+        if self.fault:
+            log.warning("waiting, because %s", self.fault)
+
+    @property
+    def fault(self) -> str | None:
+        """A file that has been read may be absent for a while, as between two deliveries."""
+        for fault in self._files.faults.values():
+            return fault
+        self._unmatched = [
+            pattern
+            for pattern in self._unmatched
+            if not any(pattern.covers(file.path) for file in self._files)
+        ]
+        return next((f"{pattern.text} does not exist" for pattern in self._unmatched), None)
 
     def poll(self, paused: Set[str]) -> list[Chunk]:
         self._survey()

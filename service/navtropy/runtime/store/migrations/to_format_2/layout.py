@@ -18,8 +18,6 @@ def message(part: Part) -> Part:
     if "shard" in part.meta:
         totals = {name: part.meta.pop(name) for name in ("users", "open", "evicted", "cut_short")}
         part.meta |= {"totals": totals, "dropped": {}}
-    if "quiet" in part.meta:
-        part.meta["idle"] = part.meta.pop("quiet")
     return part
 
 
@@ -89,4 +87,14 @@ def _sessionizer(parts: Parts) -> Parts:
 def _aggregator(parts: Parts, first_click: int | None, clock: int) -> Parts:
     own = {n: part for n, part in parts.items() if n.startswith(("links", "histories", "watch/"))}
     own["times"] = Part(meta={"first_click": first_click, "clock": clock})
-    return prefixed("aggregator", own) | {"notifier": parts["courier"], "groups": parts["groups"]}
+    published = {"notifier": parts["courier"], "groups": parts["groups"], "health": _health(parts)}
+    return prefixed("aggregator", own) | published
+
+
+def _health(parts: Parts) -> Part:
+    saved = parts["watch/sources"].meta
+    opened = {
+        f"{'unreachable' if name in saved['unreachable'] else 'silent'} {name}": alert
+        for name, alert in saved["open"].items()
+    }
+    return Part(meta={"open": opened, "ended": saved["ended"]})
