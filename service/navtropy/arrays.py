@@ -28,7 +28,7 @@ def joined(arrays: list[Records]) -> Records:
 def converted(records: Records, dtype: np.dtype[np.void]) -> Records:
     """Records in another layout. Fields are matched by name, and new ones are zero."""
     if records.dtype == dtype:
-        return records
+        return records.view(dtype)  # Equal types may differ in `aligned`, which numba minds.
     result = np.zeros(len(records), dtype)
     for name in set(dtype.names or ()) & set(records.dtype.names or ()):
         result[name] = records[name]

@@ -70,6 +70,13 @@ def test_a_part_comes_back_equal_and_writable(array):
         assert copy.flags.writeable
 
 
+@pytest.mark.parametrize("aligned", [False, True])
+def test_records_come_back_as_the_same_type_for_kernels(aligned):
+    records = np.ones(2, np.dtype([("a", "u1"), ("b", "i8", 2), ("c", "u2")], align=aligned))
+    restored = Part.from_bytes(Part({"records": records}).to_bytes()).arrays["records"]
+    assert (restored.dtype, restored.dtype.isalignedstruct) == (records.dtype, aligned)
+
+
 def test_a_new_folder_is_empty_then_private(tmp_path):
     folder = tmp_path / "new" / "state"
     assert load(folder) is None

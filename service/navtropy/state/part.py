@@ -30,7 +30,7 @@ class Part:
     def buffers(self) -> list[memoryview]:
         """A line of JSON, then each array's own memory: saving copies nothing."""
         layout = {
-            name: (repr(dtype_to_descr(array.dtype)), array.shape)
+            name: (repr(dtype_to_descr(array.dtype)), array.shape, array.dtype.isalignedstruct)
             for name, array in self.arrays.items()
         }
         header = orjson.dumps([layout, self.meta], option=_HEADER)
@@ -62,14 +62,25 @@ class Part:
         offset = data.index(b"\n", start) + 1
         layout, meta = orjson.loads(data[start:offset])
         arrays = {}
-        for name, (description, shape) in layout.items():
-            array = arrays[name] = np.empty(shape, descr_to_dtype(literal_eval(description)))
+        for name, (description, shape, *aligned) in layout.items():
+            array = arrays[name] = np.empty(shape, _dtype(description, *aligned))
             as_bytes(array)[:] = np.frombuffer(data, np.uint8, array.nbytes, offset)
             offset += array.nbytes
         return cls(arrays, meta, digest)
 
 
 Parts = dict[str, Part]
+
+
+def _dtype(description: str, aligned: bool = False) -> np.dtype[Any]:
+    """numpy's description leaves `aligned` out. To numba that makes another type, for which every
+    kernel would be compiled again. Format 1 did not save it."""
+    dtype = descr_to_dtype(literal_eval(description))
+    if not (aligned and dtype.fields):
+        return dtype
+    fields = [(name, field[0]) for name, field in dtype.fields.items()]
+    rebuilt = np.dtype(fields, align=True)
+    return rebuilt if rebuilt == dtype else dtype
 
 
 def prefixed(prefix: str, parts: Parts) -> Parts:

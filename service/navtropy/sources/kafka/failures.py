@@ -36,5 +36,8 @@ class ConnectionFailures:
         text = explain(error)
         if not isinstance(error, KafkaTimeoutError | KafkaConnectionError):
             return text
-        unnamed = [address for address in self._causes.copy() if address not in text]
-        return f"{text} ({self.describe(unnamed)})" if unnamed else text
+        causes = self._causes.copy()
+        if unnamed := [address for address in causes if address not in text]:
+            named = self.describe(unnamed)
+            return named if text in causes.values() else f"{text} ({named})"
+        return text

@@ -32,7 +32,7 @@ class MetadataPoller:
         self._first, self._step = share
         self._cluster, self._address = cluster, address
         self._metadata: Metadata | None = None
-        self.failure: str | None = None
+        self.fault: str | None = None
         """Why there is no metadata, if that is known."""
         self._missing: set[str] = set()
         self._closing = threading.Event()
@@ -55,15 +55,15 @@ class MetadataPoller:
             try:
                 with self._cluster.connect(KafkaAdminClient, request_timeout_ms=10_000) as admin:
                     while not self._closing.is_set():
-                        self._metadata, self.failure = self._request(admin), None
+                        self._metadata, self.fault = self._request(admin), None
                         if logged_at:
                             log.info("Kafka at %s answers again", servers)
                             logged_at = None
                         self._closing.wait(INTERVAL)
             except Exception as error:  # If this thread ended, the source would never read again.
-                self._metadata, self.failure = None, self._cluster.explain(error)
+                self._metadata, self.fault = None, self._cluster.explain(error)
                 if logged_at is None or time.monotonic() - logged_at > 60:
-                    log.error("Kafka at %s cannot be read, trying again: %s", servers, self.failure)
+                    log.error("Kafka at %s cannot be read, trying again: %s", servers, self.fault)
                     logged_at = time.monotonic()
                 self._closing.wait(INTERVAL)
 

@@ -88,10 +88,10 @@ class KafkaSource:
         return chunks
 
     @property
-    def failure(self) -> str | None:
+    def fault(self) -> str | None:
         """Why it cannot be read, if that is known."""
         fetching = self._cluster.explain(self._failure) if self._failure else None
-        return self._poller.failure or fetching
+        return self._poller.fault or fetching
 
     def streams(self) -> dict[str, Progress]:
         existing = self._metadata.offsets if self._metadata else self._states
