@@ -184,9 +184,9 @@ def test_a_click_far_in_the_future_is_dropped():
     assert read(event("/", ts="2099-01-01T00:00:00Z")) == ([], {"future_time": 1})
 
 
-def test_identity_changes_only_with_what_names_pages_and_users():
+def test_identity_changes_only_with_what_names_sites_and_users():
     base = InputSettings(query_parameters=["a", "b"]).identity()
-    assert InputSettings(query_parameters=["b", "a"], ignore_paths=["/x"]).identity() == base
+    assert InputSettings(query_parameters=["c"], ignore_paths=["/x"]).identity() == base
     assert InputSettings(query_parameters=["a", "b"], user_cookie="id").identity() != base
     assert json.loads(json.dumps(base)) == base
 

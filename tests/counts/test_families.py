@@ -12,16 +12,13 @@ from navtropy.counts.segment_names import UNNAMED, SegmentNames
 from navtropy.counts.transitions import TRANSITION
 from navtropy.counts.viewers import PageViewers
 from navtropy.state.part import Part
+from tests.support.feeding import through_bytes
 
 WORDS = ["".join(letters) for letters in itertools.product("bdgkm", "aeiou", "lnrs")]
 
 
 def slugs(template, count):
     return [template.replace("$", word) for word in WORDS[:count]]
-
-
-def reloaded(part):
-    return Part.from_bytes(part.to_bytes())
 
 
 class Site:
@@ -47,10 +44,10 @@ class Site:
         return [None if number == NO_FAMILY else self.families.names[number] for number in numbers]
 
     def restart(self):
-        viewers, parts = reloaded(self.viewers.save()), self.families.save()
+        viewers, families = through_bytes(self.viewers.save()), through_bytes(self.families.save())
         self.viewers, self.families = PageViewers(self.pages), Families(self.pages)
         self.viewers.restore(viewers)
-        self.families.restore({name: reloaded(part) for name, part in parts.items()})
+        self.families.restore(families)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +135,7 @@ def test_a_fields_value_is_named_and_saved_once_three_users_have_had_it():
     names.learn({release: "release 7", customer: "customer ann"})
     names.add(entries)
     assert b"ann" not in names.save().to_bytes()
-    restored.restore(reloaded(names.save()))
+    restored.restore(Part.from_bytes(names.save().to_bytes()))
     assert [restored.name(id_) for id_ in (release, customer, 1)] == [
         "release 7",
         UNNAMED,

@@ -63,9 +63,9 @@ def test_a_session_goes_on_through_a_kill_and_a_stop(tmp_path):
         wait_for(lambda: served.edges("shop") == expected)
         stop(served)
 
-    (tmp_path / "other.toml").write_text('[input]\nquery_parameters = ["page"]\n')
+    (tmp_path / "other.toml").write_text('[input]\nuser_cookie = "id"\n')
     changed = ("--source", log, "--state", tmp_path / "state", "--config", tmp_path / "other.toml")
-    assert "changes what a page or user is" in refusal(*changed)
+    assert "changes what a site or user is" in refusal(*changed)
 
 
 def test_sessions_end_while_standard_input_is_quiet(tmp_path):

@@ -4,27 +4,14 @@ import numpy as np
 import pytest
 
 from navtropy.clicks.batch import OTHER, page_key
-from navtropy.config.settings import load_settings
 from navtropy.counts.pages import PageTable
 from navtropy.outputs import exports
 from navtropy.runtime.file_run import FileRun
 from navtropy.state.part import under
 from tests.support.oracles import json_lines
-from tests.support.topics import Tasks
+from tests.support.topics import Tasks, deliver, settings_with
 
 DAY = 86_400
-
-
-def settings_with(**counts):
-    server = {"group": "g", "sources": ["clicks"], "hold_seconds": 0}
-    return load_settings(None, server=server, counts=counts)
-
-
-def deliver(tasks, inputs, clicks):
-    for number, streams in enumerate(inputs):
-        streams["log"].append(json_lines(clicks[number :: len(inputs)]).encode())
-    for _ in range(4):
-        tasks.step()
 
 
 def user_links(counts):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
+from navtropy.config.settings import load_settings
 from navtropy.runtime.group.aggregator_task import AggregatorTask
 from navtropy.runtime.group.partition_task import PartitionTask
 from navtropy.runtime.results import CheckpointStatus
@@ -11,6 +12,7 @@ from navtropy.runtime.transport.progress import ProgressTopic
 from navtropy.runtime.transport.topics import Group
 from navtropy.sources.source import Chunk, Progress
 from tests.support.feeding import MemoryStore
+from tests.support.oracles import json_lines
 
 
 class ListSource:
@@ -93,3 +95,15 @@ class Tasks:
             checkpoint.on_safe()
             self.progress.take(board)
             board.clear()
+
+
+def settings_with(page_rules=None, **counts):
+    server = {"group": "g", "sources": ["clicks"], "hold_seconds": 0}
+    return load_settings(None, server=server, counts=counts, input=page_rules or {})
+
+
+def deliver(tasks, inputs, clicks):
+    for number, streams in enumerate(inputs):
+        streams["log"].append(json_lines(clicks[number :: len(inputs)]).encode())
+    for _ in range(4):
+        tasks.step()

@@ -44,6 +44,7 @@ FieldName = Literal[
     "destination", "mode", "content_type", "requested_with", "accept", "set_cookie",
     "device", "browser", "event_id", "message",
 ]  # fmt: skip
+IDENTITY_FIELDS: tuple[FieldName, ...] = ("user", "site", "host")
 
 
 class PageRule(Section):
@@ -120,17 +121,19 @@ class InputSettings(Section):
         return self.source_sites.get(best, self.site)
 
     def identity(self) -> dict[str, Any]:
-        """The settings that decide what a page or a user is. Counts made under others don't add."""
-        naming = {"site", "hosts", "user_cookie", "rules"}
+        """The settings that decide what a site or a user is. Counts made under others don't add."""
         return {
-            **self.model_dump(mode="json", include=naming),
-            "query_parameters": sorted(set(self.query_parameters)),
-            "placeholders": sorted(set(self.placeholders) - {"date", "number", "address"}),
+            **self.model_dump(mode="json", include={"site", "hosts", "user_cookie"}),
             # Proxies come and go, but to trust the first changes who everyone is.
             "trusted_proxies": bool(self.trusted_proxies),
-            "fields": {
-                name: source
-                for name, source in self.fields.items()
-                if name in ("user", "page", "site", "host")
-            },
+            "fields": {name: self.fields[name] for name in IDENTITY_FIELDS if name in self.fields},
+        }
+
+    def naming(self) -> dict[str, Any]:
+        """The page rules. Pages that were named under others can be renamed."""
+        return {
+            **self.model_dump(mode="json", include={"rules", "merge_spellings"}),
+            "query_parameters": sorted(set(self.query_parameters)),
+            "placeholders": sorted(set(self.placeholders)),
+            "page_field": self.fields.get("page"),
         }

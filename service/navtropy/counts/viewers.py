@@ -5,12 +5,13 @@ A page that only one user has seen may name that user, whatever the placeholders
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Keys, Mask, Records, grown
+from navtropy.arrays import Ids, Ints, Keys, Mask, Records, as_bytes, grown, joined
 from navtropy.counts.pages import PageTable
 from navtropy.counts.transitions import TRANSITION
 from navtropy.markov.tables import UserLinks
-from navtropy.state.part import Part
+from navtropy.state.part import Part, Parts
 
+_BLOCK = 4096
 SEVERAL = 2
 VIEWERS = np.dtype([("count", "u4"), ("only", "u4")])
 """`count` stops at `SEVERAL`. While it is 1, `only` is the `short_key` of the user."""
@@ -25,6 +26,7 @@ class PageViewers:
     def __init__(self, pages: PageTable) -> None:
         self._pages = pages
         self._table = np.zeros(0, VIEWERS)
+        self._saved: Parts = {}
 
     @property
     def table(self) -> Records:
@@ -71,11 +73,20 @@ class PageViewers:
         rare = (old["count"] == 1) & (self.table["count"][pages] < SEVERAL)
         self._note(pages[rare], old["only"][rare])
 
-    def save(self) -> Part:
-        return Part({"table": self.table.copy()})
+    def save(self) -> Parts:
+        """In blocks, so that a checkpoint writes only those that have changed."""
+        table, parts = self.table, {}
+        for name, start in enumerate(range(0, max(len(table), 1), _BLOCK)):
+            block, part = table[start : start + _BLOCK], self._saved.get(str(name))
+            if part is None or not np.array_equal(as_bytes(part.arrays["table"]), as_bytes(block)):
+                part = Part({"table": block.copy()})
+            parts[str(name)] = part
+        self._saved = parts
+        return parts
 
-    def restore(self, part: Part) -> None:
-        self._table = part.arrays["table"].copy()
+    def restore(self, parts: Parts) -> None:
+        self._saved = parts
+        self._table = joined([parts[str(name)].arrays["table"] for name in range(len(parts))])
 
     def _note(self, pages: Ids, users: Records) -> Ints:
         table = self.table

@@ -9,6 +9,7 @@ import numpy as np
 from navtropy.analysis.snapshot import LinkSnapshot, Snapshot
 from navtropy.analysis.totals import Totals
 from navtropy.arrays import Ids, Ints, Records
+from navtropy.clicks.renaming import Renamer
 from navtropy.config.settings import Settings
 from navtropy.counts import corrections
 from navtropy.counts.failures import FailureBatch, FailureTally
@@ -22,6 +23,7 @@ from navtropy.counts.traits import PageTraits
 from navtropy.counts.transitions import CORRECTION
 from navtropy.counts.viewers import PageViewers
 from navtropy.runtime.messages import InputReport, UserReport
+from navtropy.runtime.naming import rename_table
 from navtropy.runtime.results import Status
 from navtropy.sessions.packing import PackedUsers
 from navtropy.state.part import Part, Parts, prefixed, under
@@ -101,6 +103,13 @@ class Aggregator:
             self.renumber(*numbers)
         return numbers
 
+    def rename(self, renamer: Renamer) -> tuple[Ids, Ids]:
+        """Follow a change of the page rules. Returns the new numbers of the pages and sites."""
+        numbers = rename_table(self.pages, renamer)
+        self.renumber(*numbers)
+        self.families.regroup(self.viewers.sightings(self.clock))
+        return numbers
+
     def recall_viewers(self, users: PackedUsers) -> None:
         """Work out viewers and families for a state that was saved without them."""
         self.viewers.recall(
@@ -166,7 +175,7 @@ class Aggregator:
             "links": self.links.save(),
             "histories": self.histories.save(),
             **prefixed("failures", self.failures.save()),
-            "viewers": self.viewers.save(),
+            **prefixed("viewers", self.viewers.save()),
             **prefixed("families", self.families.save()),
             "segments": self.segments.save(),
         }
@@ -179,8 +188,8 @@ class Aggregator:
         self.links.restore(parts["links"])
         self.histories.restore(parts["histories"])
         self.failures.restore(under("failures", parts))
-        if "viewers" in parts:
-            self.viewers.restore(parts["viewers"])
+        if "viewers/0" in parts:
+            self.viewers.restore(under("viewers", parts))
             self.families.restore(under("families", parts))
             self.segments.restore(parts["segments"])
         if self.watch:

@@ -2,6 +2,7 @@
 
 from navtropy.analysis.snapshot import Snapshot
 from navtropy.clicks.clock.watermark import has_gone_back
+from navtropy.clicks.renaming import Renamer
 from navtropy.config.settings import Settings
 from navtropy.counts.pages import PageTable
 from navtropy.runtime.aggregator import Aggregator
@@ -40,6 +41,9 @@ class Pipeline:
         if numbers := self.aggregator.erase(user):
             self.sessionizer.renumber(*numbers)
 
+    def rename(self, renamer: Renamer) -> None:
+        self.sessionizer.renumber(*self.aggregator.rename(renamer))
+
     def status(self, reading: InputReport) -> Status:
         users = self.sessionizer
         report = UserReport(
@@ -62,6 +66,6 @@ class Pipeline:
         self.pages.restore(under("pages", parts))
         self.sessionizer.restore(under("sessionizer", parts))
         self.aggregator.restore(under("aggregator", parts))
-        if "aggregator/viewers" not in parts:
+        if "aggregator/viewers/0" not in parts:
             everyone, _ = sample_users(self.sessionizer.shard.users, 0, None)
             self.aggregator.recall_viewers(everyone)

@@ -9,8 +9,10 @@ from navtropy.clicks.batch import CLICK, ClickBatch
 from navtropy.clicks.clock.watermark import Span
 from navtropy.clicks.dictionary import PageDictionary
 from navtropy.clicks.ordering import Ordering
+from navtropy.clicks.renaming import Renamer
 from navtropy.config.settings import Settings
 from navtropy.runtime.messages import InputReport, OrderedClicks
+from navtropy.runtime.naming import renamed
 from navtropy.runtime.sources import OpenSources, SourceSet
 from navtropy.state.part import Part, Parts
 from navtropy.times import MINUTE, NEVER, SECOND, wall_clock
@@ -61,6 +63,12 @@ class Reader:
         """All of one user's clicks that have been accepted, without waiting for their turn."""
         self._hold(self.sources.drain_spool())
         return OrderedClicks(self._ordering.release_user(user), self._pages, NEVER)
+
+    def rename(self, renamer: Renamer) -> None:
+        """Bring all the clicks that were accepted under other page rules to today's."""
+        self._hold(self.sources.drain_spool())
+        old, self._pages = self._pages, PageDictionary()
+        self._ordering.renumber(self._pages.admit(*renamed(old.names, renamer)))
 
     def checkpoint(self) -> OrderedClicks:
         """An empty batch that carries the position from which a restart would go on."""

@@ -13,6 +13,7 @@ from navtropy.errors import NavtropyError
 from navtropy.runtime.commands import Command, EraseUser
 from navtropy.runtime.commit_loop import Checkpoint, CommitLoop
 from navtropy.runtime.messages import InputReport
+from navtropy.runtime.naming import Naming
 from navtropy.runtime.pipeline import Pipeline
 from navtropy.runtime.publisher import Publisher
 from navtropy.runtime.reader import Reader
@@ -39,6 +40,10 @@ class LocalTask:
         if saved:
             self.pipeline.restore(saved)
         self.reader = Reader(settings, self.key, opener, under("reader", saved))
+        self._naming = Naming(settings.input, self._identity.meta["input"])
+        if saved and (renamer := self._naming.renamer(saved.get("naming"))):
+            self.pipeline.rename(renamer)
+            self.reader.rename(renamer)
         self.publisher = Publisher(self.pipeline.aggregator, self, settings, saved)
 
     @property
@@ -63,7 +68,8 @@ class LocalTask:
         published, deliver = self.publisher.checkpoint()
 
         parts = prefixed("reader", position) | self.pipeline.save() | published
-        return Checkpoint(parts | {"identity": self._identity}, on_safe, deliver)
+        parts |= {"identity": self._identity, "naming": self._naming.to_part()}
+        return Checkpoint(parts, on_safe, deliver)
 
     def reading(self) -> InputReport:
         return self.reader.report()

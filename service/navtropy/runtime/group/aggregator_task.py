@@ -24,6 +24,7 @@ from navtropy.runtime.commit_loop import Checkpoint, CommitLoop
 from navtropy.runtime.group.input_health import InputHealth
 from navtropy.runtime.heartbeat import Heartbeat
 from navtropy.runtime.messages import InputReport
+from navtropy.runtime.naming import Naming
 from navtropy.runtime.publisher import Publisher
 from navtropy.runtime.results import CheckpointStatus, Status
 from navtropy.runtime.store.kafka import KafkaStore, read_checkpoint
@@ -50,9 +51,12 @@ class AggregatorTask:
         self._summaries = UserSummaries(under("summaries", saved))
         self._erasures: dict[str, int] = dict(saved.get("erasures", Part()).meta)
         """How many of each partition's erasures have reached the pages."""
-        if saved and "aggregator/viewers" not in saved:
+        if saved and "aggregator/viewers/0" not in saved:
             sample, _ = self._summaries.sample(self._pages, self._aggregator.links)
             self._aggregator.recall_viewers(sample)
+        self._naming = Naming(settings.input, group.first_naming)
+        if saved and (renamer := self._naming.renamer(saved.get("naming"))):
+            self._aggregator.rename(renamer)
         self._input = InputHealth(progress, settings.server)
         self._run_id = secrets.token_hex(8)
         self._unsaved_command = False
@@ -80,7 +84,7 @@ class AggregatorTask:
             if "erased" in sent.meta:
                 erasures.append(sent)
                 continue
-            envelope.renumbered(rows, sent, self._pages)
+            envelope.renumbered(rows, self._naming.translated(sent), self._pages)
             if "paths" in sent.meta:
                 rows["site"] = self._pages.site_of.take(rows["source"])
                 failures.append(FailureBatch(rows, sent.meta["paths"]))
@@ -130,6 +134,7 @@ class AggregatorTask:
             **prefixed("pages", self._pages.save()),
             **prefixed("aggregator", self._aggregator.save()),
             **prefixed("summaries", self._summaries.latest),
+            "naming": self._naming.to_part(),
             "erasures": Part(meta=self._erasures.copy()),
             "merge": self.inbox.merge.save(),
         }

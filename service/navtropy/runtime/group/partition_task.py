@@ -27,6 +27,7 @@ from navtropy.runtime import commands
 from navtropy.runtime.commit_loop import Checkpoint, CommitLoop
 from navtropy.runtime.heartbeat import Heartbeat
 from navtropy.runtime.messages import OrderedClicks
+from navtropy.runtime.naming import Naming, rename_table
 from navtropy.runtime.reader import Reader
 from navtropy.runtime.results import CheckpointStatus
 from navtropy.runtime.sessionizer import Sessionizer
@@ -80,8 +81,8 @@ def restored_sessionizer(settings: Settings, saved: Parts) -> Sessionizer:
 
 def _restored_viewers(sessionizer: Sessionizer, saved: Parts) -> PageViewers:
     viewers = PageViewers(sessionizer.pages)
-    if "viewers" in saved:
-        viewers.restore(saved["viewers"])
+    if "viewers/0" in saved:
+        viewers.restore(under("viewers", saved))
     else:
         users, _ = sample_users(sessionizer.shard.users, 0, None)
         viewers.recall(users.keys, users.links(np.arange(len(sessionizer.pages), dtype=np.int32)))
@@ -111,6 +112,10 @@ class PartitionTask:
         self._summary_due, self._users_changed = 0.0, True
         self._inbox = Inbox(group, group.partition("clicks", number), saved.get("merge"))
         self._reader = Reader(group.settings, group.key, opener, under("reader", saved))
+        self._naming = Naming(group.settings.input, group.first_naming)
+        if saved and (renamer := self._naming.renamer(saved.get("naming"))):
+            self._renumber(rename_table(self._pages, renamer))
+            self._reader.rename(renamer)
 
     @property
     def urgent(self) -> bool:
@@ -152,7 +157,8 @@ class PartitionTask:
             **prefixed("reader", position),
             **prefixed("pages", self._pages.save()),
             **prefixed("sessionizer", self._sessionizer.save()),
-            "viewers": self._viewers.save(),
+            **prefixed("viewers", self._viewers.save()),
+            "naming": self._naming.to_part(),
             "merge": self._inbox.merge.save(),
             "partition": Part(meta={"late": self._late, "erasures": dict(self._erasures)}),
         }
@@ -182,7 +188,7 @@ class PartitionTask:
             if "command" in sent.meta:
                 erasures.append(commands.EraseUser(**sent.meta["command"]["fields"]))
             else:
-                batches.append(envelope.renumbered(rows, sent, pages))
+                batches.append(envelope.renumbered(rows, self._naming.translated(sent), pages))
         rows = in_time_order(joined(batches))
         if has_gone_back(self._sessionizer.clock, self._inbox.merge.clock):
             self._keep(self._sessionizer.rewind(self._inbox.merge.clock))
@@ -206,6 +212,9 @@ class PartitionTask:
             self._unsent += len(transitions)
             self._users_changed = True
 
+    def _pack(self, rows: Records, pages: envelope.Numbering, until: int, **meta: object) -> Part:
+        return envelope.pack(rows, pages, until, naming=self._naming.rules, **meta)
+
     def _send_clicks(self, until: int) -> Iterator[OutputRecord]:
         """Every partition gets an envelope, because even an empty one tells the time."""
         clicks, self._clicks = OrderedClicks.join(self._clicks), []
@@ -215,7 +224,7 @@ class PartitionTask:
         rows = clicks.rows.take(np.argsort(shares.astype(np.uint16), kind="stable"))
         ends = np.cumsum(np.bincount(shares, minlength=self._group.size))
         for number, share in enumerate(np.split(rows, ends[:-1])):
-            packed = envelope.pack(share, clicks.pages, until)
+            packed = self._pack(share, clicks.pages, until)
             to = self._group.partition("clicks", number)
             yield from envelope.records(to, str(self._number), packed)
 
@@ -240,10 +249,10 @@ class PartitionTask:
         # Under a name that has no clock, so that time moves on only once the transitions are in.
         if self._failures:
             (rows, paths), self._failures = FailureBatch.merged(self._failures), []
-            packed = envelope.pack(rows, self._pages, self._sessionizer.clock, paths=paths)
+            packed = self._pack(rows, self._pages, self._sessionizer.clock, paths=paths)
             yield from envelope.records(to, f"{sender} failures", packed)
         rows, self._transitions = joined([np.zeros(0, TRANSITION), *self._transitions]), []
-        packed = envelope.pack(rows, self._pages, self._sessionizer.clock)
+        packed = self._pack(rows, self._pages, self._sessionizer.clock)
         yield from envelope.records(to, sender, packed)
         if self._users_changed and time.monotonic() >= self._summary_due:
             summary = summarise_users(self._sessionizer, self._group.size)

@@ -52,6 +52,8 @@ class Group:
     size: int
     """The number of partitions, which is fixed at the first start."""
     key: bytes
+    first_naming: dict[str, Any] | None = None
+    """The page rules when the group was made."""
 
     def topic(self, role: str) -> str:
         """The roles are `clicks`, `transitions`, `state`, and `board` for the tasks' progress."""
@@ -117,7 +119,9 @@ def join(settings: Settings, address: Address, cluster: Cluster) -> Group:
     identity = Part.from_bytes(found.value)
     if identity.meta["topics"] != layout:
         raise _start_afresh(settings, "one of its topics was deleted or given more partitions")
-    return Group(settings, cluster, size, hash_key(identity, settings.input))
+    return Group(
+        settings, cluster, size, hash_key(identity, settings.input), identity.meta["input"]
+    )
 
 
 def _make_topics(admin: Any, settings: Settings, address: Address) -> tuple[int, dict[str, Any]]:
