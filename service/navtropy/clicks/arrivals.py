@@ -31,7 +31,7 @@ TAGS = {
 }
 
 
-def _by_host(host: bytes) -> Arrival:
+def arrival_from(host: bytes) -> Arrival:
     host = host[:253].lower()
     known = (arrival for arrival, pattern in _HOST_PATTERNS.items() if pattern.fullmatch(host))
     return next(known, Arrival.LINK)
@@ -45,14 +45,11 @@ def _by_medium(medium: bytes) -> Arrival:
 
 class ArrivalFinder:
     def __init__(self) -> None:
-        self._by_host, self._by_medium = Verdicts(_by_host), Verdicts(_by_medium)
+        self._by_medium = Verdicts(_by_medium)
 
-    def find(self, queries: Texts, referrers: Texts) -> Records:
+    def find(self, queries: Texts, by_referrer: Records) -> Records:
         """An `Arrival` for each row, which is unknown where it has no tag and no referrer."""
-        arrivals = np.zeros(len(queries), np.uint8)
-        if len(rows := np.flatnonzero(referrers.present)):
-            urls = referrers[rows]
-            arrivals[rows] = self._by_host(urls.after(urls.until(b"/"), 2).until(b"/:?#"))
+        arrivals = by_referrer.copy()
         if len(rows := np.flatnonzero(queries.present)):
             queries = queries[rows]
             for name, arrival in TAGS.items():

@@ -3,7 +3,7 @@
 import re
 
 from navtropy.arrays import Mask
-from navtropy.clicks.marks import API, ASIDE, DATA
+from navtropy.clicks.marks import API, ASIDE, DATA, FROM_SCRIPT
 from navtropy.native.texts import Texts
 
 # Each gives the path of the page whose data it is.
@@ -25,7 +25,9 @@ def marked_path(path: bytes) -> tuple[bytes, int]:
     """The path of the page that a request is about, and the request's marks."""
     if path.endswith(b".json") and (found := _PAGE_DATA.fullmatch(path)):
         return next(filter(None, found.groups()), b"/"), DATA
-    return path, API * bool(_API.search(path)) | ASIDE * bool(_ASIDE.search(path))
+    marks = API * bool(_API.search(path)) | FROM_SCRIPT * path.endswith((b".js", b".mjs", b".css"))
+    may_be_aside = b"." in path or b"icon" in path or b"manifest" in path
+    return path, marks | ASIDE * bool(may_be_aside and _ASIDE.search(path))
 
 
 def ask_for_data(queries: Texts) -> Mask:

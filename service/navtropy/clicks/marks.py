@@ -7,7 +7,10 @@ OWN_HOST = 1
 BARE = 2
 """The Referer is an origin alone, which is all that some sites let browsers send."""
 FROM_SCRIPT = 4
-"""The Referer is a script or a style sheet, such as a service worker."""
+"""The Referer is a script or a style sheet, such as a service worker.
+
+Among the marks of a path, it says that of the path itself.
+"""
 PAGE = 8
 """Its headers, or `input.keep_paths`, say that it is a page."""
 API = 16

@@ -83,6 +83,31 @@ class PageNamer:
         self, sites: SiteColumn, paths: Texts, queries: Texts, requests: Mask
     ) -> tuple[PageColumn, Records, Records]:
         """The pages, and each row's drop and marks."""
+        places, entries, (keys, names, drops, marks) = self._look_up(
+            sites, paths, queries, requests
+        )
+        owners = np.empty(len(entries), np.int32)
+        owners[places] = sites.places
+        drops, marks = drops.take(entries).take(places), marks.take(entries).take(places)
+        if len(rows := np.flatnonzero(queries.present & requests & (drops == 0))):
+            queries = queries[rows]
+            marks[rows[ask_for_data(queries)]] = DATA
+            # WordPress serves a feed of any page at `?feed=rss2`.
+            if (feeds := queries.parameter("feed", b"&")).present.any():
+                drops[rows] = self._by_feed(feeds)
+        page_names = PageNames(sites.names, names, owners, entries)
+        return PageColumn(places, keys.take(entries), page_names), drops, marks
+
+    def keys_and_marks(
+        self, sites: SiteColumn, paths: Texts, queries: Texts, requests: Mask
+    ) -> tuple[Keys, Records]:
+        """Each row's own. All of a site's paths that are no pages have one key."""
+        places, entries, (keys, _, _, marks) = self._look_up(sites, paths, queries, requests)
+        return keys.take(entries).take(places), marks.take(entries).take(places)
+
+    def _look_up(
+        self, sites: SiteColumn, paths: Texts, queries: Texts, requests: Mask
+    ) -> tuple[Ids, Ids, list[Records]]:
         values = [queries.parameter(name, b"&") for name in self._rules.parameters]
         hashes = sites.hashes(SECRET) ^ requests
         for texts in (paths, *values):
@@ -100,18 +125,7 @@ class PageNamer:
             keys = list(map(page_key, sites.names[sites.places[rows]], names))
             return [keys, names, drops, marks]
 
-        places, entries, (keys, names, drops, marks) = self._memo.get(hashes, answer)
-        owners = np.empty(len(entries), np.int32)
-        owners[places] = sites.places
-        drops, marks = drops.take(entries).take(places), marks.take(entries).take(places)
-        if len(rows := np.flatnonzero(queries.present & requests & (drops == 0))):
-            queries = queries[rows]
-            marks[rows[ask_for_data(queries)]] = DATA
-            # WordPress serves a feed of any page at `?feed=rss2`.
-            if (feeds := queries.parameter("feed", b"&")).present.any():
-                drops[rows] = self._by_feed(feeds)
-        page_names = PageNames(sites.names, names, owners, entries)
-        return PageColumn(places, keys.take(entries), page_names), drops, marks
+        return self._memo.get(hashes, answer)
 
     def _marked(self, path: bytes, requested: bool) -> tuple[bytes, int]:
         if not requested:

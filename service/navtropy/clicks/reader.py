@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from navtropy.arrays import Ints, Keys, Mask, Records
+from navtropy.arrays import Ints, Mask, Records
 from navtropy.clicks import evidence
 from navtropy.clicks.advice import Examples, UserWatch
 from navtropy.clicks.batch import ClickBatch, NamedRows
@@ -17,9 +17,10 @@ from navtropy.clicks.drops import FAULTS, Drop
 from navtropy.clicks.event_ids import mark_ids
 from navtropy.clicks.faults import parsing_drops
 from navtropy.clicks.headers import HeaderJudge
+from navtropy.clicks.marks import FROM_SCRIPT
 from navtropy.clicks.pages import PageNamer, paths_and_queries
 from navtropy.clicks.proxies import ProxyWatch
-from navtropy.clicks.referrers import ReferrerFinder
+from navtropy.clicks.referrers import ReferrerFinder, Referrers
 from navtropy.clicks.segmenting import SegmentFinder
 from navtropy.clicks.sites import SiteNamer
 from navtropy.clicks.users import UserFinder
@@ -44,7 +45,7 @@ class _Shared:
         self.views, self.sites = ViewFilter(settings), SiteNamer(settings)
         self.pages, self.users = PageNamer(settings), UserFinder(settings)
         self.segments = SegmentFinder(settings)
-        self.headers, self.referrers = HeaderJudge(), ReferrerFinder(settings)
+        self.headers, self.referrers = HeaderJudge(), ReferrerFinder(settings, self.pages)
 
 
 @lru_cache(maxsize=2)
@@ -114,7 +115,8 @@ class ClickReader:
 
         site_hashes = found.sites.hashes(self._key)
         keys = keyed_hashes(self._key, users.ids, site_hashes)
-        segments, names = self._find_segments(records, found)
+        referrers = self._find_referrers(records, found)
+        segments, names = self._shared.segments.find(records, found, agents, referrers.arrivals)
         clicks = np.flatnonzero(drops[found.rows] == 0)
         rows, pages = found.rows[clicks], found.pages[clicks]
         batch = ClickBatch(records.times[rows], keys[clicks], pages.places, pages.keys, pages.names)
@@ -122,8 +124,8 @@ class ClickReader:
         if found.statuses.any() or records.has(Field.REFERRER) or records.has(Field.EVENT_ID):
             full = evidence.in_full(records, found, drops)
             full["user"], full["agent_or_id"], full["segment"] = keys, agents, segments
-            referrers = records[Field.REFERRER][found.rows]
-            self._shared.referrers.fill(full, found.sites, referrers, found.requests)
+            full["referrer"], full["origin"] = referrers.pages, referrers.origins
+            full["marks"] = found.marks & ~np.uint16(FROM_SCRIPT) | referrers.marks
             if records.has(Field.EVENT_ID):
                 page_keys = found.pages.keys[found.pages.places]
                 mark_ids(full, records[Field.EVENT_ID][found.rows], page_keys, self._key)
@@ -165,15 +167,11 @@ class ClickReader:
         drops[rows] = _first(drops[rows], kinds)
         return drops, found.where(telling)
 
-    def _find_segments(
-        self, records: parser.ParsedLines, found: Candidates
-    ) -> tuple[Keys, dict[int, str]]:
-        wanted = ~evidence.LOADED_BY_PAGES.take(found.kinds)
-        segments, asked = np.zeros(len(found), np.uint64), found.where(wanted)
-        segments[wanted], names = self._shared.segments.find(
-            records, asked.rows, asked.queries, asked.requests
-        )
-        return segments, names
+    def _find_referrers(self, records: parser.ParsedLines, found: Candidates) -> Referrers:
+        if not records.has(Field.REFERRER):
+            return Referrers(*np.zeros((4, len(found)), np.uint8))
+        urls = records[Field.REFERRER][found.rows]
+        return self._shared.referrers.find(found.sites, urls, found.requests)
 
 
 def _without(found: Candidates, lost: Mask, drop: Drop, drops: Records) -> Candidates:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from navtropy.arrays import Ints, Keys, Mask, Records
+from navtropy.arrays import Ints, Keys, Records
 from navtropy.clicks import segments
 from navtropy.clicks.agents import spelled_out
 from navtropy.clicks.arrivals import ArrivalFinder
+from navtropy.clicks.candidates import Candidates
 from navtropy.clicks.devices import client_of
 from navtropy.clicks.masking import masked
 from navtropy.clicks.memo import SECRET, Memo, Verdicts
@@ -32,14 +33,18 @@ class SegmentFinder:
         self._fields = [_NamedField(label) for label in settings.segment_fields()]
 
     def find(
-        self, records: ParsedLines, rows: Ints, queries: Texts, requests: Mask
+        self, records: ParsedLines, found: Candidates, clients: Records, by_referrer: Records
     ) -> tuple[Keys, dict[int, str]]:
-        """The codes of these rows, and the names of their fields' segments by id."""
-        arrivals = self._arrivals.find(queries, records[Field.REFERRER][rows])
+        """These records' codes, and the names of their fields' segments by id.
+
+        `clients` is what each one's agent says, and `by_referrer` what its referrer does.
+        """
+        rows, requests = found.rows, found.requests
+        arrivals = self._arrivals.find(found.queries, by_referrer)
         # An event without a referrer may only have left it out.
         arrivals[(arrivals == 0) & requests] = segments.Arrival.DIRECT
         codes = arrivals.astype(np.uint64) << np.uint64(segments.ARRIVAL_SHIFT)
-        codes |= self._find_clients(records, rows)
+        codes |= self._find_clients(records, rows, clients)
         names: dict[int, str] = {}
         for n, (named, field) in enumerate(zip(self._fields, SEGMENT_FIELDS, strict=False)):
             if records.has(field):
@@ -47,10 +52,10 @@ class SegmentFinder:
                 codes |= parts << np.uint64(segments.field_shift(n))
         return codes, names
 
-    def _find_clients(self, records: ParsedLines, rows: Ints) -> Records:
+    def _find_clients(self, records: ParsedLines, rows: Ints, by_agent: Records) -> Records:
         """The agent is believed first, since it says `iPhone` where a field may say `mobile`."""
-        clients = np.zeros(len(rows), np.uint8)
-        for field in (Field.AGENT, Field.BROWSER, Field.DEVICE):
+        clients = by_agent.astype(np.uint8)
+        for field in (Field.BROWSER, Field.DEVICE):
             if records.has(field):
                 unknown = _DEVICE * (clients & _DEVICE == 0) | _BROWSER * (clients & _BROWSER == 0)
                 clients |= self._clients(records[field][rows]) & unknown

@@ -7,6 +7,7 @@ import xxhash
 
 from navtropy.arrays import Ints, Mask, Records
 from navtropy.clicks.agents import is_bot, spelled_out
+from navtropy.clicks.devices import client_of
 from navtropy.clicks.drops import Drop
 from navtropy.clicks.marks import METHODS
 from navtropy.clicks.memo import Verdicts
@@ -82,7 +83,7 @@ class ViewFilter:
         return verdicts
 
     def agents(self, records: parser.ParsedLines, rows: Ints) -> Records:
-        """An odd hash of each row's agent, or 0 for a bot's."""
+        """A hash of each row's agent, whose lowest byte is `client_of` it, or 0 for a bot's."""
         if records.has(Field.AGENT):
             return self._agents(records[Field.AGENT][rows])
         return np.full(len(rows), self._judge_agent(b""), np.uint32)
@@ -92,4 +93,4 @@ class ViewFilter:
         ignored = any(pattern.search(agent) for pattern in self._more_bots)
         if ignored or (not self._keep_bots and is_bot(agent)):
             return 0
-        return xxhash.xxh32_intdigest(text) | 1
+        return xxhash.xxh32_intdigest(text) & ~0xFF | 0x100 | client_of(agent)

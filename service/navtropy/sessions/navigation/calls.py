@@ -28,6 +28,7 @@ EXPLANATIONS = {
 }
 
 _WINDOW = 256
+_MOST_BEATS = 10
 _SETTLED, _PROMPT, _BEATS = 1, 2, 4  # The flags of a client's request. Beats are counted from 4 up.
 _SCRIPT_CALL, _PREFETCH, _FRAME = int(Drop.SCRIPT_CALL), int(Drop.PREFETCH), int(Drop.FRAME)
 
@@ -50,9 +51,13 @@ def judge_request(
     """The drop of a request that came from one of the site's pages, loaded `age` ago, or 0."""
     page, prompt = pages[slot], age <= MOMENT
     beats, repeats = _note_request(client, slot, source, moment, prompt, not page["named"])
+    # People too turn pages at an even pace for a while.
+    polled = beats >= (
+        3 if site["has_subrequests"] and row["url"] == client["url"] else _MOST_BEATS
+    )
     if page["key"] == source:
         # A page that asks for itself says nothing about whether it is one.
-        automatic = row["marks"] & DATA or (prompt and site["has_subrequests"]) or beats >= 2
+        automatic = row["marks"] & DATA or (prompt and site["has_subrequests"]) or polled
         return _SCRIPT_CALL if automatic else 0
     if row["marks"] & DATA:
         return 0 if _opens_page(page["key"], source, prompt, moment, client, site) else _PREFETCH
@@ -71,7 +76,7 @@ def judge_request(
 
     if page["verdict"]:
         return drop_of(page["verdict"])
-    if marked or (beats >= 2 and (not page["named"] or page["key"] == client["page"])):
+    if marked or (polled and page["key"] == client["page"]) or (beats > 2 and not page["named"]):
         return _SCRIPT_CALL
     if not prompt or (page["named"] and 10 * page["prompt"] < page["requests"]):
         return 0
@@ -161,7 +166,7 @@ def _note_request(
     if earlier != NOWHERE:
         gap = since(moment, client["asked_at"][earlier])
         if is_even(gap, client["asked_gap"][earlier]):
-            beats = min(max(client["asked_flags"][earlier] // _BEATS, 1) + 1, 3)
+            beats = min(max(client["asked_flags"][earlier] // _BEATS, 1) + 1, _MOST_BEATS)
     if place == NOWHERE:
         place = client["requests"] % REQUESTS
         client["requests"] += 1

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from navtropy.arrays import Ids, Keys, Mask, Record, Records, grown
+from navtropy.arrays import Ids, Keys, Mask, Record, Records, as_bytes, grown
 from navtropy.native.index import Index
 from navtropy.native.kernels import kernel
-from navtropy.times import DAY, MINUTE
+from navtropy.times import DAY, MINUTE, NEVER
 
 VIEWS, REQUESTS, DOUBTS = 8, 6, 20
 NOWHERE = -1
@@ -42,13 +42,14 @@ CLIENT = np.dtype(
         ("backlog", "i4"),
         ("last_url", "u2"),
         ("even_run", "u2"),
+        ("steady_run", "u2"),
         ("repeat_run", "u2"),
         ("fast_run", "u2"),
         ("unlinked_run", "u2"),
         ("errors", "u2"),
         ("feeds", "u2"),
         ("walk", "u8"),
-        ("cohorts", "i4", 3),
+        ("cohorts", "i4", 4),
         ("views", "u4"),  # How many pages have gone into this ring:
         ("viewed", "u8", VIEWS),
         ("viewed_at", "i4", VIEWS),
@@ -128,7 +129,7 @@ class ClientTable:
 
     def rows(self, users: Keys) -> Ids:
         rows = self.index.add(users)
-        self.records = grown(self.records, len(self))
+        self.records = grown(self.records, len(self), factor=4)
         return rows
 
     def current(self, clock: int) -> tuple[Keys, Records]:
@@ -141,7 +142,11 @@ class ClientTable:
 
     def sweep(self, clock: int) -> None:
         if len(self) > 2 * self._kept + (1 << 14):
-            self.hold(*self.current(clock))
+            # In place, since fresh memory costs more than all the rest.
+            size, table, (keys, records) = len(self), self.records, self.current(clock)
+            as_bytes(table)[: records.nbytes] = as_bytes(records)
+            table["expires"][len(keys) : size] = NEVER
+            self.hold(keys, table)
 
     def erase(self, user: int) -> None:
         self.records[: len(self)][self.index.keys == np.uint64(user)] = np.zeros((), CLIENT)

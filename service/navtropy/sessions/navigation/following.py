@@ -121,7 +121,7 @@ def _follow_row(
                 row, key, view != NOWHERE, moment, client, site, facts.cohorts
             )
             if not client["flags"] & robots.PROVEN:
-                doubtful = robots.is_in_robot_cohort(row, key, client, site, facts.cohorts)
+                doubtful = robots.is_in_robot_cohort(row, page, client, site, facts.cohorts)
                 # Only a client with a cache is answered 304.
                 drop = _SCRAPER if doubtful and finds_robots and row["status"] != 304 else 0
         if robot and finds_robots:
@@ -137,6 +137,8 @@ def _follow_row(
             out.doubts[at] = True
         if source and (row["marks"] & CALL or drop == _SCRIPT_CALL) and age > calls.MOMENT:
             client["live"] = source
+        if view != NOWHERE and drop == _SCRIPT_CALL and (page["verdict"] or row["marks"] & CALL):
+            robots.note_proof(client, site, facts.cohorts, robots.LOADED)
         out.drops[at] = 0 if row["drop"] else drop
     if robot and finds_robots:
         client["robot"] = robot

@@ -19,6 +19,7 @@ LOADED, BROWSED, REPEATS_A_WALK, IN_COHORTS = 1, 2, 4, 8
 PROVEN = LOADED | BROWSED
 
 PAUSE = 2000
+_SHORT_WALK = 7  # Pages, if they are the same pages at the same pace again and again.
 _WALK = 12  # Pages, before a walk is judged.
 _SAMPLED_STEPS = 4  # Of each client, so that no robot can set the site's standard.
 _WINDOW = 256
@@ -55,22 +56,22 @@ def serves_assets(site: Record) -> bool:
 
 @kernel
 def is_in_robot_cohort(
-    row: Record, page: np.uint64, client: Record, site: Record, cohorts: Records
+    row: Record, page: Record, client: Record, site: Record, cohorts: Records
 ) -> bool:
     """Whether a client that has not proved to be a browser is one of many that never do.
 
-    Its cohorts are the visits with its agent, those with its first page and Referer's host, and
-    the whole site's, which speak only if the others are too few.
+    Its cohorts are the visits with its agent, those with its Referer's host and first page, those
+    with that host and a first page as seldom seen, and all, which count if the others are too few.
     """
-    slots, first = client["cohorts"], np.uint64(row["site"]) << np.uint64(32)
+    slots, everyone = client["cohorts"], np.uint64(row["site"]) << np.uint64(32)
     if not client["flags"] & IN_COHORTS:
         client["flags"] |= IN_COHORTS
-        for place, key in enumerate((first | row["agent_or_id"], page + row["origin"], first)):
-            slots[place] = claim(cohorts, key)
-            cohort = cohorts[slots[place]]
-            if cohort["visits"] >= _WINDOW:
-                cohort["visits"], cohort["proven"] = cohort["visits"] // 2, cohort["proven"] // 2
-            cohort["visits"] += 1
+        slots[0] = _count_visit(cohorts, everyone | row["agent_or_id"])
+        slots[1] = _count_visit(cohorts, page["key"] + row["origin"])
+        slots[2] = _count_visit(
+            cohorts, mix(everyone | row["origin"]) + np.uint64(page["named"] > 9)
+        )
+        slots[3] = _count_visit(cohorts, everyone)
     if not serves_assets(site):
         return False
     # For each person who proves to be one, so many show nothing because all is in their cache.
@@ -78,14 +79,22 @@ def is_in_robot_cohort(
     cached = max((site["browsing_visits"] - loading) / loading, _LEAST_CACHED)
     doubtful = vouched = False
     for place, slot in enumerate(slots):
-        proven, unproven = (
-            cohorts[slot]["proven"],
-            cohorts[slot]["visits"] - cohorts[slot]["proven"],
-        )
+        proven = cohorts[slot]["proven"]
+        unproven = cohorts[slot]["visits"] - proven
         if (proven + 1) * cached < _FEW_PEOPLE * unproven and unproven > 6:
-            doubtful |= place < 2 or not vouched
+            doubtful |= place < 3 or not vouched
         vouched |= proven >= max(unproven // 2, 3)
     return doubtful
+
+
+@kernel
+def _count_visit(cohorts: Records, key: np.uint64) -> int:
+    slot = claim(cohorts, key)
+    cohort = cohorts[slot]
+    if cohort["visits"] >= _WINDOW:
+        cohort["visits"], cohort["proven"] = cohort["visits"] // 2, cohort["proven"] // 2
+    cohort["visits"] += 1
+    return slot
 
 
 @kernel
@@ -105,10 +114,15 @@ def judge_page(
     _note_step(row, linked, moment, client, site)
     if client["pages"] <= _WALK:
         client["walk"] = mix(client["walk"] + page)
-    if client["pages"] == _WALK:
-        walks = cohorts[claim(cohorts, client["walk"])]
-        walks["visits"] = min(walks["visits"] + 1, _WINDOW)
-        client["flags"] |= REPEATS_A_WALK if walks["visits"] > 3 else 0
+    others_vary = site["paced_steps"] >= 5 and 3 * site["uneven_steps"] >= site["paced_steps"]
+    if client["pages"] == _SHORT_WALK or client["pages"] == _WALK:
+        steady = client["steady_run"] >= client["pages"] - 2
+        walks = _count_visit(cohorts, client["walk"])
+        cohorts[walks]["proven"] += not steady
+        visits, unsteady = cohorts[walks]["visits"], cohorts[walks]["proven"]
+        if steady and others_vary and visits >= 3 * unsteady + 4:
+            return _CRAWLER
+        client["flags"] |= REPEATS_A_WALK if client["pages"] == _WALK and visits > 3 else 0
 
     proven = client["flags"] & PROVEN != 0
     if client["feeds"] >= 2 and not proven and serves_assets(site):
@@ -121,7 +135,6 @@ def judge_page(
     if min(client["even_run"], client["repeat_run"]) >= (30 if proven else 6):
         return _MONITOR
 
-    others_vary = site["paced_steps"] >= 5 and 2 * site["uneven_steps"] >= site["paced_steps"]
     others_link = site["browsing_visits"] >= 5 and 8 * site["linked_steps"] >= site["steps"]
     even = client["even_run"] if others_vary else 0
     signs = int(even >= _WALK - 2 or (others_pause and client["fast_run"] >= _WALK - 1))
@@ -138,6 +151,8 @@ def _note_step(row: Record, linked: bool, moment: int, client: Record, site: Rec
         # In whole seconds, a quick reader's gaps look even too.
         even = gap >= 4000 and is_even(gap, client["gap"])
         client["even_run"] = _extended(client["even_run"], even)
+        steady = is_even(gap, client["gap"])
+        client["steady_run"] = _extended(client["steady_run"], steady)
         client["fast_run"] = _extended(client["fast_run"], gap < PAUSE)
         client["repeat_run"] = _extended(client["repeat_run"], row["url"] == client["last_url"])
         client["unlinked_run"] = _extended(client["unlinked_run"], not linked)
