@@ -140,7 +140,7 @@ def test_a_segment_fixture_is_refused_until_its_event_is_taken_out(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "clicks"), [("nasa-1995-08-01.log.gz", 8965), ("blogs-2016.log.gz", 12_995)]
+    ("name", "clicks"), [("nasa-1995-08-01.log.gz", 8965), ("blogs-2016.log.gz", 12_966)]
 )
 def test_every_line_of_a_real_log_is_understood(name, clicks):
     path = public_data(name)

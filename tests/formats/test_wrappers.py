@@ -102,3 +102,7 @@ def test_a_record_with_a_message_of_its_own_is_not_opened():
     assert [click.page for click in read(json.dumps(event))[0]] == ["/a"]
     event["message"] = {"id": 7, "url": "/b"}
     assert read(json.dumps(event), fields={"user": "message.id"})[0][0][2:] == ("7", "/a")
+
+
+def test_a_message_of_several_lines_is_one_record():
+    assert read(docker("at time, a, b\nand c")) == ([], {"other_output": 1})

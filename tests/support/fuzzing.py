@@ -59,7 +59,7 @@ def check_batch(seed, lines):
     passed_over = reading.records.spans.lines[np.flatnonzero(~reading.records.counted)].tolist()
     assert len(clicks) + batch.dropped.total() + len(passed_over) == len(texts)
     for text in passed_over:
-        named = any(name in text.lower() for name in (b"ts", b"time", b"_at"))
+        named = any(name in text.lower() for name in (b"ts", b"time", b"date", b"_at"))
         assert named or text.lstrip().startswith(b"#") or not text.strip(b' \t\r,;|"'), text
 
     for key, name in zip(batch.page_keys.tolist(), batch.page_names, strict=True):

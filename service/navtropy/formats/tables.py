@@ -47,7 +47,7 @@ class Header(NamedTuple):
 
 def split_names(line: bytes) -> Iterator[Header]:
     """The ways in which a line could be a header, with every name as it is written."""
-    text = line[:MAX_HEADER].decode(errors="replace").replace("\r", "")
+    text = line[:MAX_HEADER].decode(errors="replace").replace("\r", "").replace("\n", " ")
     if text[:8].lower() == "#fields:":
         yield Header(W3C, " ", text[8:].split())
         return
