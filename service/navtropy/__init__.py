@@ -1,11 +1,12 @@
-"""Live navigation entropy for web sites. For notebooks: `from navtropy import Chain`."""
+"""Live navigation entropy for web sites. For notebooks: `Chain`, and the `read_` functions."""
 
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from navtropy.analysis.notebook import Chain
+    from navtropy.outputs.notebook import read_chain, read_links, read_sessions
 
-__all__ = ["Chain"]
+__all__ = ["Chain", "read_chain", "read_links", "read_sessions"]
 
 
 def __getattr__(name: str) -> object:
@@ -14,4 +15,8 @@ def __getattr__(name: str) -> object:
         from navtropy.analysis.notebook import Chain
 
         return Chain
+    if name in __all__:
+        from navtropy.outputs import notebook
+
+        return getattr(notebook, name)
     raise AttributeError(f"module 'navtropy' has no attribute {name!r}")

@@ -6,11 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from navtropy.analysis.recorder import SessionRecorder
     from navtropy.runtime.file_run import FileRun
 
 
 def read_files(
-    files: list[Path], config: Path | None, *, quick: bool = False, keep_ids: bool = False
+    files: list[Path],
+    config: Path | None,
+    *,
+    quick: bool = False,
+    keep_ids: bool = False,
+    recorder: SessionRecorder | None = None,
 ) -> FileRun:
     from rich.console import Console
     from rich.progress import Progress
@@ -23,5 +29,10 @@ def read_files(
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Reading", total=size)
         return FileRun(
-            files, settings, quick=quick, keep_ids=keep_ids, progress=lambda n: bar.advance(task, n)
+            files,
+            settings,
+            quick=quick,
+            keep_ids=keep_ids,
+            recorder=recorder,
+            progress=lambda n: bar.advance(task, n),
         )

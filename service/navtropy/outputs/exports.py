@@ -3,17 +3,20 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice, repeat
 
 import numpy as np
 
 from navtropy.analysis.snapshot import LinkSnapshot
+from navtropy.arrays import Records
 from navtropy.counts.running import entropy
 from navtropy.runtime.file_run import FileRun
 
 Row = Sequence[object]
 
+_ROWS_AT_ONCE = 50_000
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)[=+\-@\t]")
 # These would drive a terminal, and `csv` does not quote a carriage return, which ends a row.
@@ -22,7 +25,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def as_csv(rows: Iterable[Row]) -> Iterator[str]:
     rows = iter(rows)
-    while some := list(islice(rows, 50_000)):
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(some)
         yield text.getvalue()
@@ -64,6 +67,22 @@ def users(run: FileRun) -> Iterator[Row]:
         ):
             bits = entropy(cost, transitions, clicks)
             yield name, _inert(run.user_ids[key]), clicks, bits, _group(cluster), sessions
+
+
+def table(columns: Mapping[str, Records]) -> Iterator[Row]:
+    """Times are RFC 3339 in UTC, and truth is 1 or 0."""
+    yield list(columns)
+    inert = cache(_inert)
+    for start in range(0, len(columns["site"]), _ROWS_AT_ONCE):
+        cells: list[Iterable[object]] = []
+        for column in (whole[start : start + _ROWS_AT_ONCE] for whole in columns.values()):
+            if column.dtype.kind == "M":
+                cells.append(np.datetime_as_string(column, timezone="UTC").tolist())
+            else:
+                cells.append(
+                    map(inert, column) if column.dtype == object else column.astype(int).tolist()
+                )
+        yield from zip(*cells, strict=True)
 
 
 def _inert(text: str) -> str:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from xxhash import xxh3_128_intdigest
 
+from navtropy.analysis.recorder import SessionRecorder
 from navtropy.analysis.snapshot import LinkSnapshot, Snapshot
 from navtropy.arrays import Records, as_bytes, grown
 from navtropy.clicks.batch import CLICK, count_clicks
@@ -43,9 +44,11 @@ class FileRun:
         *,
         quick: bool = False,
         keep_ids: bool = False,
+        recorder: SessionRecorder | None = None,
         progress: Callable[[int], None] = lambda size: None,
     ) -> None:
         self.pipeline = Pipeline(settings, live=False, quick=quick)
+        self.pipeline.sessionizer.recorder = recorder
         self.user_ids: dict[int, str] = {}
         self._settings = settings
         self._pages, self._dropped = PageDictionary(), Counter[str]()

@@ -2,24 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from navtropy.analysis.recorder import SessionRecorder
 from navtropy.arrays import Floats, Ids, Records
 from navtropy.clicks.batch import NamedRows
 from navtropy.clicks.dictionary import PageDictionary
+from navtropy.clicks.drops import Drop
 from navtropy.config.settings import Settings
 from navtropy.counts import retention
 from navtropy.counts.failures import FailureBatch
 from navtropy.counts.pages import PageTable
 from navtropy.runtime.messages import OrderedClicks
 from navtropy.sessions import stretches
+from navtropy.sessions.duplicates import Duplicates
 from navtropy.sessions.mending import mend, open_sessions
 from navtropy.sessions.navigation.navigation import Navigation
 from navtropy.sessions.profile import Profile
 from navtropy.sessions.shard import Shard
 from navtropy.sessions.summary import tally_users
-from navtropy.state.part import Part, Parts
+from navtropy.state.part import Part, Parts, prefixed, under
 
 _PIECE = 1 << 18  # numpy copies indexes to a wider type, so a whole file's go in pieces.
 
@@ -36,6 +40,8 @@ class Sessionizer:
             self.dropped,
             finds_robots=not settings.input.keep_bots,
         )
+        self.recorder: SessionRecorder | None = None
+        self._duplicates = Duplicates()
         self._limited = limited
         self._min_clicks = settings.counts.min_user_clicks
 
@@ -48,6 +54,15 @@ class Sessionizer:
 
         The batch's pages may be renumbered in place.
         """
+        rows = self._duplicates.remove(clicks.rows, self.clock)
+        if copies := len(clicks.rows) - len(rows):
+            self.dropped[Drop.DUPLICATE.reason] += copies
+        for batch in self._count(replace(clicks, rows=rows)):
+            if self.recorder and not isinstance(batch, FailureBatch):
+                self.recorder.add(batch)
+            yield batch
+
+    def _count(self, clicks: OrderedClicks) -> Iterator[Records | FailureBatch]:
         plain, requests = np.split(clicks.rows, [self.navigation.plain_rows(clicks.rows)])
         if len(plain):
             numbers = self._admit(plain, clicks.pages)
@@ -111,11 +126,12 @@ class Sessionizer:
 
     def save(self) -> Parts:
         own = {"dropped": Part(meta=dict(self.dropped)), "navigation": self.navigation.save()}
-        return self.shard.save() | own
+        return self.shard.save() | prefixed("event_ids", self._duplicates.save()) | own
 
     def restore(self, parts: Parts) -> None:
         """Call once the pages are restored."""
         self.shard.restore(parts)
+        self._duplicates.restore(under("event_ids", parts))
         self.navigation.restore(parts["navigation"])
         self.dropped.update(parts["dropped"].meta)
 
