@@ -40,7 +40,7 @@ class DryRun:
             return None
         rows, self._rows = in_time_order(joined(self._rows)), []
         pipeline = Pipeline(self._settings, live=False, quick=True)
-        pipeline.count(OrderedClicks(rows, self._pages, believed_end(rows["time"])))
+        pipeline.count(OrderedClicks(rows, self._pages, believed_end(rows)))
         pipeline.finish()
         links, status = pipeline.aggregator.links, pipeline.status(InputReport())
         views = np.bincount(links.targets, links.counts - links.inferred).astype(np.int64)
