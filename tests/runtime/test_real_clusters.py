@@ -1,14 +1,19 @@
 """Workers on clusters that have a policy for topics, replicas, and limits of their own."""
 
 import contextlib
+from datetime import datetime
 
 import httpx
 import pytest
 from kafka.admin import ConfigResource
 from kafka.errors import InvalidReplicationFactorError, PolicyViolationError
 
+from navtropy.config.settings import load_settings
+from navtropy.runtime.group.stall import StallMonitor
 from navtropy.runtime.transport import creation
+from navtropy.times import DAY, MINUTE, SECOND, to_datetime, wall_clock
 from tests.support.processes import free_port, wait_for
+from tests.support.receivers import webhook
 from tests.support.workers import Workers
 
 
@@ -78,16 +83,48 @@ def readiness(worker):
     return ""
 
 
-def test_a_worker_that_cannot_work_is_not_ready_and_says_why(broker, tmp_path):
+def test_a_worker_that_cannot_work_is_not_ready_says_why_and_alerts(broker, tmp_path):
     too_long = "[kafka]\nworker_timeout_seconds = 1000"  # The broker allows ten minutes.
-    with (
-        Workers(tmp_path, f"kafka://127.0.0.1:{free_port()}/clicks") as cut_off,
-        Workers(tmp_path, broker.url(broker.topic()), too_long) as refused,
-    ):
-        for workers in cut_off, refused:
-            workers.add()
-        for workers, words in (cut_off, "ECONNREFUSED"), (refused, "InvalidSessionTimeout"):
+    with webhook() as hook, contextlib.ExitStack() as stack:
+        alerts = f'[alerts]\nwebhooks = ["{hook.url}"]\nsource_unreachable_minutes = 0.01'
+        nowhere = f"kafka://127.0.0.1:{free_port()}/clicks"
+        groups = {
+            "ECONNREFUSED": Workers(tmp_path, nowhere, f"checkpoint_seconds = 1\n{alerts}"),
+            "InvalidSessionTimeout": Workers(tmp_path, broker.url(broker.topic()), too_long),
+        }
+        for workers in groups.values():
+            stack.enter_context(workers).add()
+        for words, workers in groups.items():
             (worker,) = workers.running
             wait_for(lambda worker=worker, words=words: words in readiness(worker))
             assert readiness(worker).startswith("503")
             assert worker.get("/metrics") and worker.get("/-/healthy")
+        assert "no site is watched" in wait_for(lambda: hook.taken)[0]["text"]
+
+
+def test_workers_send_one_alert_for_a_stalled_group_and_none_for_time_spent_stopped():
+    start = wall_clock()
+    committed = start - DAY
+    with webhook() as hook, contextlib.ExitStack() as stack:
+        server = {"group": "shop", "sources": ["kafka://127.0.0.1/clicks"]}
+        settings = load_settings(None, server=server, alerts={"webhooks": [hook.url]})
+        monitors = [StallMonitor(settings, start + n * SECOND) for n in range(2)]
+
+        def at(minutes, committed):
+            for monitor in monitors:
+                monitor.check(start + minutes * MINUTE, committed, ["the broker's words"])
+            return monitors[0].sentences
+
+        for monitor in monitors:
+            monitor.start()
+            stack.callback(monitor.stop)
+        assert at(0, committed) == []
+        assert at(5, committed)[0].endswith("no site is watched: the broker's words")
+        at(6, committed)
+        wait_for(lambda: len(hook.taken) == 2)
+        assert at(7, start + 7 * MINUTE) == []
+        wait_for(lambda: len(hook.taken) == 4)
+    assert [message["status"] for message in hook.taken] == ["firing"] * 2 + ["resolved"] * 2
+    alerts = [message["alert"] for message in hook.taken]
+    assert len({alert["id"] for alert in alerts}) == 1
+    assert datetime.fromisoformat(alerts[0]["started"]) == to_datetime(start + 6 * MINUTE)

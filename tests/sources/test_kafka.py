@@ -98,7 +98,8 @@ def test_a_paused_partition_stays_behind_with_its_lag(broker, reader):
 
 def test_a_topic_and_a_partition_that_come_later(broker, reader, caplog):
     reading = reader(broker.url("later"))
-    reading.until(lambda: "does not exist" in caplog.text)
+    reading.until(lambda: reading.source.fault == "the topic later does not exist")
+    assert "waiting for the topic later" in caplog.text
     send(broker, broker.topic(name="later"), "A")
     reading.read(1)
     with broker.admin() as admin:

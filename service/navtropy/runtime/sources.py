@@ -108,7 +108,7 @@ class SourceSet:
         return [_status(source) for source in self.sources.values()]
 
     def reports(self) -> list[SourceReport]:
-        return [self._tallies[key].report(_fault(source)) for key, source in self.sources.items()]
+        return [self._tallies[key].report(source.fault) for key, source in self.sources.items()]
 
     def save(self) -> Part:
         contexts = self._contexts | {name: r.context() for name, r in self._readers.items()}
@@ -151,12 +151,8 @@ def _status(source: Source) -> SourceStatus:
     streams = source.streams().values()
     return SourceStatus(
         name=source.name,
-        reachable=source.reachable and not _fault(source),
+        reachable=source.reachable and not source.fault,
         behind=any(place.behind for place in streams),
         lag=sum(place.lag for place in streams),
         lag_unit=source.lag_unit,
     )
-
-
-def _fault(source: Source) -> str | None:
-    return getattr(source, "fault", None)

@@ -41,6 +41,10 @@ class Source(Protocol):
     """`bytes` or `records`."""
     reachable: bool
 
+    @property
+    def fault(self) -> str | None:
+        """Why it cannot be read, if that is known."""
+
     def poll(self, paused: Set[str]) -> list[Chunk]:
         """Read what is ready from all but the paused streams, without waiting long."""
 

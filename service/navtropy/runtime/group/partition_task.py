@@ -56,9 +56,15 @@ _SUMMARY_BYTES_PER_SECOND = 100_000
 def run_partition(group: Group, progress: ProgressTopic, number: int, heartbeat: Heartbeat) -> None:
     began, settings, share = time.monotonic(), group.settings, (number, group.size)
     url = settings.server.sources[0]
+    sources: dict[str, Source] = {}
 
     def opener(positions: Positions) -> dict[str, Source]:
-        return {"kafka": KafkaSource(url, settings.kafka, positions.get("kafka"), share)}
+        sources["kafka"] = KafkaSource(url, settings.kafka, positions.get("kafka"), share)
+        return sources
+
+    def beat() -> bool:
+        heartbeat.obstacle = sources["kafka"].fault
+        return heartbeat.beat()
 
     with ExitStack() as opened:
         store = opened.enter_context(closing(KafkaStore(group, number)))
@@ -67,7 +73,7 @@ def run_partition(group: Group, progress: ProgressTopic, number: int, heartbeat:
         took = time.monotonic() - began
         log.info("partition %d resumed in %.1f s, from %.1f MB", number, took, store.size / 1e6)
         interval = min(_COMMIT_SECONDS, settings.server.checkpoint_seconds)
-        CommitLoop(task, store, interval).run(heartbeat.beat)
+        CommitLoop(task, store, interval).run(beat)
 
 
 def restored_sessionizer(settings: Settings, saved: Parts) -> Sessionizer:

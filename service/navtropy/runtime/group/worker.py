@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 
 from kafka.errors import KafkaError
@@ -17,14 +18,17 @@ from navtropy.runtime.group.aggregator_task import AggregatorTask, run_follower,
 from navtropy.runtime.group.jobs import Job
 from navtropy.runtime.group.membership import Membership
 from navtropy.runtime.group.partition_task import run_partition
+from navtropy.runtime.group.stall import StallMonitor
 from navtropy.runtime.group.trimming import run_trimming
 from navtropy.runtime.heartbeat import Heartbeat
 from navtropy.runtime.publisher import Publisher
+from navtropy.runtime.results import Status
 from navtropy.runtime.service import STUCK_SECONDS, Service, Share
 from navtropy.runtime.transport.progress import ProgressTopic
 from navtropy.runtime.transport.topics import Group, join, source_address
 from navtropy.sessions.profile import Profile
 from navtropy.sources.kafka.connection import Cluster
+from navtropy.times import SECOND, wall_clock
 
 log = logging.getLogger(__name__)
 
@@ -49,10 +53,12 @@ class Worker(Service):
         self._follow_until = 0.0
         self._missed_at: float | None = None
         self._heartbeat = Heartbeat()
+        self._stall = StallMonitor(settings, wall_clock())
 
     def run(self) -> None:
         self._jobs[_JOINING] = Job(_JOINING, self._join, self._cluster)
         membership = None
+        self._stall.start()
         try:
             while self._heartbeat.beat():
                 for job in self._jobs.values():
@@ -60,6 +66,7 @@ class Worker(Service):
                 if self._joined:
                     membership = membership or Membership(self._joined[0])
                     self._arrange(*self._joined, membership)
+                self._stall.check(wall_clock(), self._last_commit, self.obstacles())
                 self._heartbeat.stopping.wait(_TICK_SECONDS)
         finally:
             # The last checkpoint is made before the group learns that there is work to move.
@@ -70,6 +77,7 @@ class Worker(Service):
                     job.stop()
                 for job in jobs:
                     job.join(deadline)
+            self._stall.stop()
 
     def stop(self) -> None:
         self._heartbeat.stopping.set()
@@ -110,7 +118,12 @@ class Worker(Service):
             patience = (self._missed_at or now) + _ANSWER_SECONDS - now
             if task := self._task_changed.wait_for(lambda: self._task, patience):
                 return task.publisher
-        raise NavtropyError("this worker is still loading the counts from Kafka: try again")
+        loading = "this worker is still loading the counts from Kafka: try again"
+        raise NavtropyError(next(iter(self._stall.sentences), loading))
+
+    def status(self) -> Status:
+        status = super().status()
+        return replace(status, problems=[*self._stall.sentences, *status.problems])
 
     def find_user(self, user: int) -> Profile | None:
         with self._kafka() as (group, _):
@@ -119,6 +132,11 @@ class Worker(Service):
     def execute(self, command: Command) -> None:
         with self._kafka() as (group, progress):
             remote.execute(group, progress, command)
+
+    @property
+    def _last_commit(self) -> int | None:
+        progress = self._joined[1].aggregator if self._joined else None
+        return int(progress.saved_at * SECOND) if progress else None
 
     def _join(self, heartbeat: Heartbeat) -> None:
         group = join(self._settings, self._address, self._cluster)

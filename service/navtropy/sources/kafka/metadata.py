@@ -33,7 +33,7 @@ class MetadataPoller:
         self._cluster, self._address = cluster, address
         self._metadata: Metadata | None = None
         self.fault: str | None = None
-        """Why there is no metadata, if that is known."""
+        """Why nothing can be read, if that is known."""
         self._missing: set[str] = set()
         self._closing = threading.Event()
         threading.Thread(target=self._run, name="kafka-metadata", daemon=True).start()
@@ -55,7 +55,7 @@ class MetadataPoller:
             try:
                 with self._cluster.connect(KafkaAdminClient, request_timeout_ms=10_000) as admin:
                     while not self._closing.is_set():
-                        self._metadata, self.fault = self._request(admin), None
+                        self._metadata = self._request(admin)
                         if logged_at:
                             log.info("Kafka at %s answers again", servers)
                             logged_at = None
@@ -81,9 +81,11 @@ class MetadataPoller:
         for name in missing - self._missing:
             log.warning("waiting for the topic %s, which does not exist", name)
         self._missing = missing
+        fault = None if topic_ids else f"the topic {', '.join(sorted(missing))} does not exist"
         first, last = (
             admin.list_partition_offsets(dict.fromkeys(partitions, end), "read_committed", 5_000)
             for end in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
         )
         offsets = {p: range(first[p].offset, last[p].offset) for p in sorted(partitions)}
+        self.fault = fault
         return Metadata(requested_at, topic_ids, offsets)

@@ -89,7 +89,6 @@ class KafkaSource:
 
     @property
     def fault(self) -> str | None:
-        """Why it cannot be read, if that is known."""
         fetching = self._cluster.explain(self._failure) if self._failure else None
         return self._poller.fault or fetching
 
