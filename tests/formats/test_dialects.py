@@ -5,6 +5,7 @@ import json
 import pytest
 
 from navtropy.formats.fields import Field
+from navtropy.sources.lines import chunks_of
 from tests.support.logs import AGENT, FORMATS, START, read, reader
 
 TIME = "14/Nov/2023:22:13:20 +0000"
@@ -103,3 +104,19 @@ def test_umami_knows_only_its_own_sites_paths_as_referrers():
     hosts = "", "shop.example", "search.example"
     rows = [f"w,s,www.shop.example,/b,/a,{host},{START}" for host in hosts]
     assert column(Field.REFERRER, header, *rows)[1:] == ["/a", "/a", ""]
+
+
+def test_ga4s_parameters_as_bigquery_saves_them_in_csv():
+    cell = {"event_params": [{"key": "page_location", "value": {"string_value": "/a"}}]}
+    quoted = json.dumps(cell).replace('"', '""')
+    header = "event_timestamp,event_name,event_params,user_pseudo_id"
+    assert pages(header, f'{START}000000,page_view,"{quoted}",u1') == ["/a"]
+
+
+def test_a_batch_of_opentelemetry_records():
+    record = json.loads(FORMATS["opentelemetry"].write([(START, 1, "/a")]))
+    values = {"arrayValue": {"values": [{"stringValue": "/before"}]}}
+    record["attributes"].append({"key": "http.request.header.referer", "value": values})
+    batch = {"resourceLogs": [{"resource": {}, "scopeLogs": [{"logRecords": [record] * 2}]}]}
+    lines = chunks_of(f"{json.dumps(batch)}\n".encode() * 2).data.decode()
+    assert (pages(lines), column(Field.REFERRER, lines)) == (["/a"] * 4, ["/before"] * 4)

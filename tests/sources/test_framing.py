@@ -152,6 +152,12 @@ def test_a_containers_split_lines_are_joined(write, size):
     assert len(cut(data, size)[0]) == 4
 
 
+@pytest.mark.parametrize("size", [1, 1000])
+def test_a_shippers_copy_of_dockers_keys_has_no_pieces(size):
+    written = [docker("stdout", f"line {n}", False) for n in range(3)]
+    assert cut("\n".join([*written, ""]).encode(), size, last=False) == (written, {})
+
+
 def test_an_unfinished_error_holds_up_only_a_few_lines():
     pieces = [cri("stderr", "50%", False), *[cri("stdout", "a line", True)] * 40]
     assert len(cut("\n".join([*pieces, ""]).encode(), 64, last=False)[0]) == 41

@@ -21,7 +21,8 @@ _MAY_BE_THE_PAGE = re.compile(r"(?i)page|url|uri|path|screen|link|href|route|req
 _TABLE_RENAMES = {
     # Umami fills in `distinct_id` only from the login on.
     frozenset({"website_id", "session_id", "url_path"}): {"hostname": "host", "distinct_id": ""},
-    # Segment's `screens` table.
+    # Segment's tables, and its `screens`.
+    frozenset({"anonymous_id", "received_at", "id"}): {"id": "event_id"},
     frozenset({"anonymous_id", "name"}): {"name": "page_name"},
 }
 

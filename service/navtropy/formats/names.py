@@ -95,7 +95,7 @@ NAMES = {
     Field.ORIGINATOR: "ClientRequestSource WorkerSubrequest ParentRayID",
     Field.MESSAGE: """
         event.original log message body body.stringValue textPayload short_message line""",
-    Field.PROPERTIES: "properties event_properties",
+    Field.PROPERTIES: "properties event_properties event_params",
     Field.FULL_URL: "httpRequest.requestUrl url.full http.url",
     Field.SCREEN: """
         properties.$screen_name event_properties.[Amplitude]_Screen_Name

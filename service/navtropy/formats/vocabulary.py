@@ -22,7 +22,12 @@ def _spellings(name: str) -> Iterator[bytes]:
     yield _folded(name)
     if name.startswith(_OPEN_TELEMETRY):
         yield _folded(f"attributes.{name}")
-    if name.startswith("event_properties."):  # A cell of JSON is read as `properties`.
+        if ".header." in name:  # A header is an array of its values.
+            yield from (_folded(f"{name}.0"), _folded(f"attributes.{name}.0"))
+    # A cell of JSON is read as `properties`, whatever its column is called.
+    if name.startswith("event_params."):
+        yield _folded(f"properties.{name}")
+    if name.startswith("event_properties."):
         yield _folded(name.removeprefix("event_"))
 
 

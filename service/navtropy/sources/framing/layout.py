@@ -14,7 +14,9 @@ _FIRST_LINE_END = re.compile(rb"\n|\r(?=[^\r\n\0])")
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf|[\s\0]|(?:#|//|```)[^\n]*\n)*+")
 _ARRAY = re.compile(rb'\[\s*(?:[\[\]{"]|(?:[-\d.]+|null|true|false)\s*,)')
 _CRI = re.compile(rb"\d{4}-\S+ std(?:out|err) [FP]\b")
-_DOCKER = re.compile(rb'\{"log": ?".*", ?"stream": ?"std')
+_DOCKER = re.compile(rb'\{"log": ?".*", ?"stream": ?"std.*"time": ?"[^"]*"\}\r?\n')
+_DOCKER_LINE_END = re.compile(rb'\\n", ?"stream"')
+_DOCKER_PIECE = 16 << 10
 _HEADER = re.compile(rb"(?!.*\d:\d\d)(?:[^,;|\t]*+[,;|\t]){2}")
 _LIST = re.compile(
     r'(?i)"(events|clicks|page_?views|data|results|records|rows|items|entries|logs|batch|hits'
@@ -67,7 +69,7 @@ class Layout:
         if not self.lines_seen:
             if _CRI.match(text):
                 self.framing = Framing.CRI
-            elif _DOCKER.match(text):
+            elif _is_dockers(text):
                 self.framing = Framing.DOCKER
             elif _ARRAY.match(text):
                 self.framing = Framing.JSON
@@ -107,6 +109,12 @@ class Layout:
             self.framing = Framing.TABLE
         elif len(lines) == room or (complete and text):
             self.framing = Framing.LINES
+
+
+def _is_dockers(text: bytes) -> bool:
+    """Shippers write the same keys, but may strip the newline that shows a line to be whole."""
+    first = _DOCKER.match(text)
+    return bool(first and (len(first[0]) > _DOCKER_PIECE or _DOCKER_LINE_END.search(text)))
 
 
 def _list_key(text: str) -> str:
