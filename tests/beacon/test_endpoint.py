@@ -35,7 +35,9 @@ class Endpoint:
     def _store(self, events, settings):
         if self.failure:
             raise self.failure
-        self.clicks += clicks_of(ClickReader(settings, KEY, name="", keep_ids=True).read(events))
+        batch = ClickReader(settings, KEY, name="", keep_ids=True).read(events)
+        self.clicks += clicks_of(batch)
+        return batch.dropped
 
     def ask(self, *requests):
         """Each is the options of a report, or of another request. They are sent at once."""

@@ -224,3 +224,10 @@ def test_nginx_shows_the_public_only_the_script(served, port, path, client, stat
 
 def test_the_beacon_does_not_open_the_events_route(served):
     assert served.client.post("/api/v1/events", content="{}").status_code == 404
+
+
+def test_a_bots_reports_cannot_make_the_source_look_broken(served, port):
+    headers = {"Origin": f"http://pages.localhost:{port}", "User-Agent": "curl/8"}
+    assert served.client.post("/navtropy-beacon", json={"page": "/"}, headers=headers).is_success
+    assert 'navtropy_beacon_refused_total{reason="bot"} 1' in served.get("/metrics")
+    assert not served.total("navtropy_dropped_total")

@@ -1,6 +1,7 @@
 """What the HTTP server needs of a running service, be it one process or a worker."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -80,8 +81,11 @@ class Service(ABC):
         """Returns once the events would survive a crash."""
         raise NavtropyError("this service takes no events by HTTP")
 
-    def submit_reports(self, events: bytes, settings: InputSettings) -> None:
-        """The same for the browser script's page views, which are read with these settings."""
+    def submit_reports(self, events: bytes, settings: InputSettings) -> Counter[str]:
+        """The same for the browser script's page views, which are read with these settings.
+
+        Their drops are only returned. Anyone can cause those, so they must not raise an alert.
+        """
         raise NavtropyError("this service takes no reports from browsers")
 
     @property

@@ -1,6 +1,7 @@
 """The service as one process: all three stages are one task, saved in a folder."""
 
 import time
+from collections import Counter
 from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
@@ -156,6 +157,9 @@ class SingleProcess(Service):
             key = request_key(idempotency_key, lines, self.key)
         return replace(receipt, duplicate=not spool.append(dump_message(batch.to_part()), key))
 
-    def submit_reports(self, events: bytes, settings: InputSettings) -> None:
+    def submit_reports(self, events: bytes, settings: InputSettings) -> Counter[str]:
         batch = ClickReader(settings, self.key, name=BEACON).examine(events).batch
-        self._task.reader.sources.spools[BEACON].append(dump_message(batch.to_part()))
+        dropped, batch.dropped = batch.dropped, Counter()
+        if len(batch.times):
+            self._task.reader.sources.spools[BEACON].append(dump_message(batch.to_part()))
+        return dropped

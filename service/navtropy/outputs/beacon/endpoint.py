@@ -138,7 +138,8 @@ class Beacon:
                 self._batch, batch.stored = _Batch(), False
                 with contextlib.suppress(OSError, SpoolFull, NavtropyError):
                     events = b"\n".join(batch.events)
-                    await run_in_threadpool(service.submit_reports, events, self._reading)
+                    dropped = await run_in_threadpool(service.submit_reports, events, self._reading)
+                    self._refused.update(dropped)
                     batch.stored = True
         if not batch.stored:
             raise _Refused("unavailable")

@@ -8,7 +8,7 @@ from prometheus_client.core import CounterMetricFamily, Metric
 def families(refused: Mapping[str, int]) -> Iterator[Metric]:
     family = CounterMetricFamily(
         "navtropy_beacon_refused",
-        "Browsers' reports that were refused since the start. They are not among the drops.",
+        "Browsers' reports that were refused or dropped since the start.",
         labels=["reason"],
     )
     for reason, count in sorted(refused.items()):
