@@ -24,6 +24,8 @@ class SourceReport(BaseModel):
     unusable: int = 0
     """Records since the last one that could be understood."""
     top_drop: str | None = None
+    advice: str | None = None
+    """What is wrong with the unusable records and how to mend it, in `check`'s words."""
     fault: str | None = None
     """Why it cannot be read, if that is known."""
 

@@ -52,7 +52,8 @@ def _of_source(
         return problem(f"unreachable {name}", text + cause, brief, kind="silence")
     if report.unusable >= _FEW_RECORDS:
         text = f"No record of {name} has been usable since {{since}} ({report.top_drop})"
-        return problem(f"unusable {name}", f"{text}; `navtropy check` names the fix", brief)
+        advice = f". It {report.advice}" if report.advice else "; `navtropy check` names the fix"
+        return problem(f"unusable {name}", text + advice, brief)
     if status.behind and lag > _FAR_BEHIND:
         text = f"Reading {name} has been far behind since {{since}}, so alerts come late"
         return problem(f"behind {name}", text, _FAR_BEHIND, shown_after=MINUTE)

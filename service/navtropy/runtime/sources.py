@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any
 
+from navtropy.clicks import diagnosis
 from navtropy.clicks.batch import ClickBatch
 from navtropy.clicks.drops import FAULTS
 from navtropy.clicks.reader import ClickReader
@@ -30,6 +31,7 @@ class _Tally:
     def __init__(self) -> None:
         self._records = self._unusable = 0
         self._since_click = Counter[str]()
+        self.advice: str | None = None
 
     def add(self, batch: ClickBatch) -> None:
         dropped, clicks = batch.dropped, len(batch.times)
@@ -37,6 +39,7 @@ class _Tally:
         self._since_click = Counter() if clicks else self._since_click + dropped
         understood = clicks or dropped.keys() - UNUSABLE
         self._unusable = 0 if understood else self._unusable + dropped.total()
+        self.advice = None if understood else self.advice
 
     def report(self, fault: str | None) -> SourceReport:
         top = self._since_click.most_common(1)
@@ -45,6 +48,7 @@ class _Tally:
             unused=self._since_click.total(),
             unusable=self._unusable,
             top_drop=f"mostly {top[0][0]}" if top else None,
+            advice=self.advice,
             fault=fault,
         )
 
@@ -132,19 +136,25 @@ class SourceSet:
     def _batches(self, key: str, chunks: list[Chunk]) -> Iterator[tuple[str, ClickBatch]]:
         for chunk in chunks:
             stream = f"{key} {chunk.stream}"
-            batch = self._batch(stream, self.sources[key], chunk)
+            batch = self._batch(stream, key, chunk)
             batch.dropped.update(chunk.dropped)
             self._tallies[key].add(batch)
             yield stream, batch
 
-    def _batch(self, stream: str, source: Source, chunk: Chunk) -> ClickBatch:
-        if isinstance(source, Spool) and chunk.data:
+    def _batch(self, stream: str, key: str, chunk: Chunk) -> ClickBatch:
+        if key in self.spools and chunk.data:
             return ClickBatch.from_part(load_message(chunk.data))
         if stream not in self._readers:
             context = self._contexts.pop(stream, None)
             reader = ClickReader(self._settings, self._key, name=chunk.stream, context=context)
             self._readers[stream] = reader
-        return self._readers[stream].read(chunk.data)
+        reading, tally = self._readers[stream].examine(chunk.data), self._tallies[key]
+        self._readers[stream].log_faults(reading)
+        dropped = reading.batch.dropped
+        if not tally.advice and dropped and not len(reading.rows) and dropped.keys() <= FAULTS:
+            cause = diagnosis.not_lines(chunk.data)
+            tally.advice = cause or diagnosis.unreadable(reading, self._settings)
+        return reading.batch
 
 
 def _status(source: Source) -> SourceStatus:

@@ -3,9 +3,10 @@
 import base64
 import logging
 import secrets
+from functools import partial
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from navtropy.config.server import ServerSettings, is_loopback, split_address
@@ -15,6 +16,11 @@ from navtropy.state.disk import make_folder, sync_folder, write_file
 log = logging.getLogger(__name__)
 
 _OPEN_PATHS = frozenset({"/metrics", "/-/healthy", "/-/ready"})
+_NO_TOKEN = {
+    False: "give the token as a Bearer token or as the Basic password",
+    True: "the token is missing or wrong. Reload the page, and give any user name with the token "
+    "as the password. It is server.token, or else the file `token` in the state folder",
+}
 _SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
@@ -67,19 +73,20 @@ class Access:
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers, is_open = Headers(scope=scope), scope["path"] in _OPEN_PATHS
+        refuse = partial(_refuse, headers)
         host, origin = headers.get("host"), headers.get("origin")
         if not self._is_our_host(host, is_open):
-            return _refuse(403, "foreign Host header: if it is yours, add it to allowed_hosts")
+            return refuse(403, "foreign Host header: if it is yours, add it to allowed_hosts")
         if origin is not None and not self._is_our_origin(origin, host):
-            return _refuse(403, "foreign Origin header: if it is yours, add it to allowed_hosts")
+            return refuse(403, "foreign Origin header: if it is yours, add it to allowed_hosts")
         # A visitor of a public nginx may send any Host, so only a token can guard there.
         client = headers.get("x-navtropy-client")
         if client and not self._token and not is_loopback(client):
-            return _refuse(403, "set server.token to reach navtropy through nginx")
+            return refuse(403, "set server.token to reach navtropy through nginx")
         if self._token and not is_open:
             offered = _credential(headers.get("authorization", ""))
             if not secrets.compare_digest(offered, self._token.encode()):
-                refusal = _refuse(401, "give the token as a Bearer token or as the Basic password")
+                refusal = refuse(401, _NO_TOKEN[_shows_a_page(headers)])
                 refusal.headers["WWW-Authenticate"] = 'Basic realm="navtropy"'
                 return refusal
         return None
@@ -118,5 +125,11 @@ def _credential(authorization: str) -> bytes:
         return b""
 
 
-def _refuse(status: int, detail: str) -> Response:
+def _shows_a_page(headers: Headers) -> bool:
+    return "text/html" in headers.get("accept", "")
+
+
+def _refuse(headers: Headers, status: int, detail: str) -> Response:
+    if _shows_a_page(headers):
+        return PlainTextResponse(f"navtropy refused this request: {detail}.", status)
     return JSONResponse({"detail": detail}, status)
