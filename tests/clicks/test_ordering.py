@@ -120,8 +120,10 @@ def test_idle_and_thin_streams_delay_a_prompt_one_by_the_hold_only():
     live = busy("log")
     live.behind["idle"] = False
     live.add("thin", [live.now])
+    live.flow(90, log=0)
+    live.add("thin", [live.now])
     live.flow(900, log=0)
-    assert live.now - live.clock <= 8 + 5
+    assert live.now - live.clock <= 15
     assert not live.troubles
 
 

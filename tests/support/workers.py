@@ -13,9 +13,9 @@ QUICK = "checkpoint_seconds = 0.5\nhold_seconds = 2\n[kafka]\nworker_timeout_sec
 
 
 class Workers:
-    def __init__(self, folder, source, config=QUICK):
+    def __init__(self, folder, source, config=QUICK, name=None):
         """`config` begins within `[server]`."""
-        self.name = f"workers-{secrets.token_hex(4)}"
+        self.name = name or f"workers-{secrets.token_hex(4)}"
         self.running = []
         self._folder, self._source = folder, source
         self._config = f'[server]\ngroup = "{self.name}"\n{config}'

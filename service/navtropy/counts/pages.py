@@ -40,6 +40,8 @@ class PageTable:
     def __init__(self, page_limit: int, site_limit: int) -> None:
         self.page_limit = page_limit
         self.site_limit = site_limit
+        self.extra_sites = 0
+        """How many more may come in on trial, until `Retention` has chosen among them all."""
         self._clear()
 
     def _clear(self) -> None:
@@ -63,6 +65,10 @@ class PageTable:
     def room(self) -> int:
         """How many more pages may come. The two that every site has are not counted."""
         return self.page_limit - (len(self) - 2 * len(self.site_names))
+
+    @property
+    def site_room(self) -> int:
+        return self.site_limit - len(self.sites) + (OTHER in self.sites)
 
     def name(self, page: int) -> PageName:
         return self.site_names[self.site_of[page]], self.names[page]
@@ -169,7 +175,7 @@ class PageTable:
         self.sites = {name: site for site, name in enumerate(self.site_names)}
 
     def _admit_site(self, name: str) -> int:
-        if name != OTHER and len(self.sites) - (OTHER in self.sites) >= self.site_limit:
+        if name != OTHER and self.site_room + self.extra_sites <= 0:
             return self._other_site()
         site = len(self.site_names)
         self.outside = grown(self.outside, site + 1)

@@ -1,20 +1,24 @@
 """The one policy for which pages stay, and which are counted as `(other)`.
 
-The most viewed pages get in first. At a limit, cold pages make room for new ones.
+The most viewed pages get in first. At a limit, those that are cold or were hardly viewed make room
+for new ones, so that no scan can keep real pages or sites out.
 """
 
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Records, grown
+from navtropy.arrays import Ids, Ints, Mask, Records, grown
+from navtropy.clicks.batch import OTHER
 from navtropy.clicks.dictionary import PageDictionary
 from navtropy.counts.links import PAGE_TOTALS, LinkTable
-from navtropy.counts.pages import PageTable
+from navtropy.counts.pages import PageTable, other_page
 from navtropy.native.index import ABSENT
-from navtropy.times import DAY, HOUR, NEVER
+from navtropy.times import DAY, MINUTE, NEVER
 
 _COLD_AFTER = DAY
 _FREED = 0.25  # Of a limit. Renumbering rewrites every table, so it has to be rare.
 _WORTHWHILE = 0.05
+_HARDLY = 2  # Views of a page, or sessions of a site.
+_SITES_ON_TRIAL = 10_000
 
 
 def admit(pages: PageTable, offered: PageDictionary, views: Ints) -> Ids:
@@ -29,12 +33,16 @@ def admit(pages: PageTable, offered: PageDictionary, views: Ints) -> Ids:
 
 
 class PageUsage:
-    """Views of each page, for a table with no `LinkTable` beside it. They are not saved."""
+    """Views of each page, for a table with no `LinkTable` beside it. They are not saved.
+
+    After a restart every page counts as being in use.
+    """
 
     def __init__(self, pages: PageTable, clock: int) -> None:
         self._pages = pages
         self._by_page = np.zeros(len(pages), PAGE_TOTALS)
         self._by_page["last_viewed"] = clock
+        self._by_page["views"] = self._by_page["departures"] = _HARDLY + 1
 
     @property
     def by_page(self) -> Records:
@@ -43,6 +51,7 @@ class PageUsage:
 
     def add(self, transitions: Records) -> None:
         np.add.at(self.by_page["views"], transitions["target"], 1)
+        np.add.at(self.by_page["departures"], transitions["source"], 1)
         self.by_page["last_viewed"][transitions["target"]] = transitions["time"]
 
     def renumber(self, pages: Ids) -> None:
@@ -53,46 +62,73 @@ class PageUsage:
 class Retention:
     def __init__(self, pages: PageTable, usage: LinkTable | PageUsage, max_links: int) -> None:
         self._pages, self._usage, self._max_links = pages, usage, max_links
-        self._checked_at = NEVER
+        self._failed_at = NEVER
 
     def make_room(self, clock: int) -> tuple[Ids, Ids] | None:
-        """Drop cold pages and sites if a limit calls for it. Returns what `PageTable.keep` does."""
-        links = self._usage if isinstance(self._usage, LinkTable) else None
+        """Drop pages and sites if a limit calls for it. Returns what `PageTable.keep` does."""
+        pages, links = self._pages, self._usage if isinstance(self._usage, LinkTable) else None
         too_many = links if links is not None and len(links) > self._max_links else None
-        if too_many is None and clock <= self._checked_at + HOUR:
-            return None
-        self._checked_at = clock
-        wanted = self._pages_to_keep(clock, too_many)
-        return None if wanted is None else self._pages.keep(wanted)
+        full = pages.room <= 0 or pages.site_room <= 0
+        numbers = None
+        if (
+            too_many is not None
+            or pages.site_room < 0
+            or (full and abs(clock - self._failed_at) > MINUTE)
+        ):
+            if (wanted := self._pages_to_keep(clock, too_many)) is None:
+                self._failed_at = clock
+            else:
+                pages.extra_sites = 0
+                numbers = pages.keep(wanted)
+        # One batch may bring a scan's hosts and a real site, and only its clicks tell them apart.
+        pages.extra_sites = _SITES_ON_TRIAL * (pages.site_room > 0 and _is_roomy(pages.site_limit))
+        return numbers
 
     def _pages_to_keep(self, clock: int, too_many: LinkTable | None) -> Ints | None:
-        """The most viewed first, or None if all can stay."""
+        """The most viewed first, or None if none can go."""
         pages, usage, sites = self._pages, self._usage.by_page, len(self._pages.site_names)
-        if pages.room > 0 and sites < pages.site_limit and too_many is None:
-            return None
         site_of, outside = pages.site_of[: len(pages)], pages.outside[:sites]
         warm = usage["last_viewed"] >= clock - _COLD_AFTER
-        most_viewed = np.argsort(-usage["views"], kind="stable")
+        most_viewed = np.lexsort((-usage["last_viewed"], -usage["views"]))
+        # Cold pages go first, or those of the past would keep today's out for good.
+        worthiest = most_viewed[np.argsort(~warm[most_viewed], kind="stable")]
         kept = np.ones(len(pages), np.bool_)
 
         if pages.room <= 0:
-            kept[_to_free(most_viewed[~warm[most_viewed]], pages.page_limit)] = False
+            spare = ~warm | (usage["views"] <= _HARDLY) & _is_roomy(pages.page_limit)
+            spare[outside] = spare[other_page(outside)] = False
+            kept[_to_free(worthiest[spare[worthiest]], pages.page_limit, 0)] = False
         if too_many is not None:
-            # Cold pages go first, or those of the past would keep today's out for good.
-            place = np.argsort(most_viewed[np.argsort(~warm[most_viewed], kind="stable")])
             # A link stays as long as both of its pages do.
+            place = np.argsort(worthiest)
             place[outside] = 0
             places = np.maximum(place[too_many.sources], place[too_many.targets])
             kept &= place < np.quantile(places, (1 - _FREED) * self._max_links / len(too_many))
         kept[outside] = True
-        if sites >= pages.site_limit:
-            clicks = np.bincount(site_of, usage["views"], sites) - usage["views"][outside]
-            busiest = np.argsort(-clicks, kind="stable")
-            cold = np.bincount(site_of[warm], minlength=sites)[busiest] == 0
-            kept &= ~np.isin(site_of, _to_free(busiest[cold], pages.site_limit))
+        if pages.site_room <= 0:
+            kept &= ~np.isin(site_of, self._sites_to_free(warm))
         return None if kept.all() else most_viewed[kept[most_viewed]]
 
+    def _sites_to_free(self, warm_pages: Mask) -> Ints:
+        pages, usage, sites = self._pages, self._usage.by_page, len(self._pages.site_names)
+        site_of, excess = pages.site_of[: len(pages)], -pages.site_room
+        sessions = usage["departures"][pages.outside[:sites]]
+        clicks = np.bincount(site_of, usage["views"], sites) - usage["views"][pages.outside[:sites]]
+        cold = np.bincount(site_of[warm_pages], minlength=sites) == 0
+        worthiest = np.lexsort((-np.arange(sites), -clicks, -sessions, cold))
+        worthiest = worthiest[worthiest != pages.sites.get(OTHER, ABSENT)]
+        spare = worthiest[(cold | (sessions <= _HARDLY) & _is_roomy(pages.site_limit))[worthiest]]
+        freed = _to_free(spare, pages.site_limit, excess)
+        return freed if len(freed) >= excess else worthiest[-excess:]
 
-def _to_free(cold: Ints, limit: int) -> Ints:
-    """The last of the cold ones, if there are enough."""
-    return cold[-max(int(_FREED * limit), 1) :] if len(cold) >= _WORTHWHILE * limit else cold[:0]
+
+def _is_roomy(limit: int) -> bool:
+    """In a tiny table, a newcomer would be dropped before it had the time to be used."""
+    return limit >= 100
+
+
+def _to_free(spare: Ints, limit: int, excess: int) -> Ints:
+    """The last of the spare ones, if there are enough to be worth renumbering for."""
+    if len(spare) < _WORTHWHILE * limit:
+        return spare[:0]
+    return spare[-excess - max(int(_FREED * limit), 1) :]

@@ -45,8 +45,7 @@ class Aggregator:
         self.watch: Watch | None = None
         self.clock = NEVER
         self._first_click: int | None = None
-        self._max_links = settings.counts.max_links
-        self._retention = Retention(pages, self.links, self._max_links)
+        self._retention = Retention(pages, self.links, settings.counts.max_links)
         if not quick:
             from navtropy.alerts import watch
 
@@ -87,7 +86,6 @@ class Aggregator:
         """Go on from an earlier clock, because wrong times had moved it."""
         self.clock = clock
         self._first_click = self._first_click and min(self._first_click, clock)
-        self._retention = Retention(self.pages, self.links, self._max_links)
         self.failures.rewind(clock)
         self.families.rewind(clock)
 

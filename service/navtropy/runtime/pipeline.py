@@ -22,6 +22,8 @@ class Pipeline:
         self.sessionizer = Sessionizer(self.pages, settings, limited=live)
         self.aggregator = Aggregator(self.pages, settings, quick=quick)
         self._live = live
+        if live:
+            self.aggregator.make_room()
 
     def count(self, clicks: OrderedClicks) -> None:
         self.aggregator.segments.learn(clicks.segment_names)

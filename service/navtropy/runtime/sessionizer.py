@@ -15,9 +15,11 @@ from navtropy.config.settings import Settings
 from navtropy.counts import retention
 from navtropy.counts.failures import FailureBatch
 from navtropy.counts.pages import PageTable
+from navtropy.native.index import ABSENT
 from navtropy.runtime.messages import OrderedClicks
 from navtropy.sessions import stretches
 from navtropy.sessions.duplicates import Duplicates
+from navtropy.sessions.floods import FloodGuard
 from navtropy.sessions.mending import mend, open_sessions
 from navtropy.sessions.navigation.navigation import Navigation
 from navtropy.sessions.profile import Profile
@@ -42,6 +44,7 @@ class Sessionizer:
         )
         self.recorder: SessionRecorder | None = None
         self._duplicates = Duplicates()
+        self._floods = None if settings.input.keep_bots else FloodGuard()
         self._limited = limited
         self._min_clicks = settings.counts.min_user_clicks
 
@@ -63,7 +66,8 @@ class Sessionizer:
             yield batch
 
     def _count(self, clicks: OrderedClicks) -> Iterator[Records | FailureBatch]:
-        plain, requests = np.split(clicks.rows, [self.navigation.plain_rows(clicks.rows)])
+        rows = self._without_floods(clicks)
+        plain, requests = np.split(rows, [self.navigation.plain_rows(rows)])
         if len(plain):
             numbers = self._admit(plain, clicks.pages)
             for piece in _pieces(plain, clicks.pages):
@@ -83,6 +87,16 @@ class Sessionizer:
             if stretch.mistake:
                 yield from mend(stretch.mistake, self.shard.users, self.pages)
         yield from self.shard.count(plain[:0], clicks.until)
+
+    def _without_floods(self, clicks: OrderedClicks) -> Records:
+        if not len(clicks.rows) or not self._floods:
+            return clicks.rows
+        known = self.pages.numbers(clicks.pages.keys) != ABSENT
+        excess = self._floods.excess(clicks.rows, known, len(self.shard.users), clicks.until)
+        if not len(excess):
+            return clicks.rows
+        self.dropped[Drop.FLOOD.reason] += len(excess)
+        return np.delete(clicks.rows, excess)
 
     def _admit(self, rows: Records, offered: PageDictionary) -> Ids:
         """Let the most viewed pages in first."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from navtropy.arrays import Ints
-from navtropy.times import HOUR, MINUTE, SECOND
+from navtropy.times import MINUTE, SECOND
 
 _MARGIN = 1.25
 _MINUTES_KEPT = 12
 _STRAGGLERS = 0.02  # So small a share of the clicks is not worth delaying every alert for.
 _FEW_CLICKS = 20
-_HALF_LIFE = 2 * HOUR
+_HALF_LIFE = 30 * MINUTE
 _BOUNDS = np.array([0, *(SECOND * 1.25 ** np.arange(42))], np.int64)  # Up to two and a half hours.
 
 
@@ -27,8 +27,8 @@ class Rhythm:
 
     @property
     def known(self) -> bool:
-        """A burst of deliveries may be one backlog, and says nothing of the next."""
-        return len(self.delays) >= 3 or max(self.delays, default=0) > MINUTE
+        """A burst of deliveries may be one backlog, and the first pause may have begun unseen."""
+        return len(self.delays) >= 3
 
     @property
     def lateness(self) -> int:

@@ -90,9 +90,10 @@ class StreamClock:
         self.newest = int(running[-1])
 
     def _latest_credible(self, present: int, wall_clock: int) -> int:
-        if len(self.users) < 3 and self.newest == NEVER < present:
-            return present + MINUTE  # One or two users cannot outvote the other streams.
         typical, future = self.typical_time, wall_clock + MINUTE
+        if len(self.users) < 3 and NEVER < present <= future:
+            # One or two users cannot outvote the other streams, or the wall clock.
+            return min(typical + LEAP if self.newest > NEVER else present + MINUTE, future)
         latest = max(typical + self.leap, present + MINUTE)
         # Only most of its users together can take the stream into the future.
         return latest if median_low(self.times) > future else min(latest, future)

@@ -20,7 +20,7 @@ from navtropy.clicks.clock.stream import LEAP, MAX_LAG, RECENT_USERS, StreamCloc
 from navtropy.sources.source import Progress
 from navtropy.times import HOUR, MINUTE, NEVER
 
-_SAME_END = 5 * MINUTE
+_SAME_END = 3 * MINUTE
 _OVERDUE = 10 * MINUTE
 _FAST_CLOCK = 2 * MINUTE
 _TIME_ZONE_STEP = 15 * MINUTE
@@ -32,6 +32,8 @@ class Span(NamedTuple):
     began: int = NEVER
     """When its youngest stream began."""
     newest: int = NEVER
+    expecting: bool = False
+    """Whether one of its streams has been quiet for no longer than usual."""
 
 
 class StreamTrouble(NamedTuple):
@@ -55,6 +57,9 @@ class Watermark:
         return Span(
             max((stream.first for stream in streams), default=NEVER),
             max((stream.newest for stream in streams), default=NEVER),
+            any(
+                self._silence(stream) < self._hold + self._usual_wait(stream) for stream in streams
+            ),
         )
 
     def tick(self, passed: int, wall_clock: int, peers: Iterable[Span] = ()) -> None:
@@ -77,6 +82,8 @@ class Watermark:
         # The time that it takes to read a backlog is no lateness of the stream's.
         if stream.drained and oldest > self._present.newest - MAX_LAG:
             lateness = self._present.lateness(oldest - stream.offset, self._uptime)
+            if stream.steady:  # Its clicks never pause, so they have waited for this delivery.
+                lateness = max(lateness, self._silence(stream))
             stream.rhythm.add_delivery(min(lateness, self._max_wait), self._uptime)
         stream.heard_at, stream.drained = self._uptime, False
         times -= stream.offset
@@ -176,7 +183,9 @@ class Watermark:
         if not ended:
             return StreamClock()
         before = min(ended, key=lambda stream: abs(first - stream.newest))
-        successor, before.rhythm = replace(before, first=first, offset=0, drained=True), Rhythm()
+        # Without the other's users, it is not steady until it has shown itself to be busy.
+        successor = replace(before, first=first, users=[], times=[], offset=0, drained=True)
+        before.rhythm = Rhythm()
         return successor
 
     def _believes_last_leap(self, stream: StreamClock) -> bool:
@@ -227,22 +236,23 @@ class Watermark:
     def _usual_wait(self, stream: StreamClock) -> int:
         return self._hold + min(stream.rhythm.lateness, self._max_wait)
 
+    def _normal_pause(self, stream: StreamClock) -> int:
+        return self._usual_wait(stream) if stream.rhythm.known else self._max_wait
+
     def _longest_pause(self, stream: StreamClock) -> int:
-        usual = self._usual_wait(stream) if stream.rhythm.known else self._max_wait
-        return usual + max(_OVERDUE, stream.span)
+        return self._normal_pause(stream) + max(_OVERDUE, stream.span)
 
     def _is_awaited(self, stream: StreamClock, began: int) -> bool:
         if not stream.steady or began >= stream.newest - MINUTE:
             return False
-        silence, usual = self._silence(stream), self._usual_wait(stream)
+        silence, usual = self._silence(stream), self._normal_pause(stream)
         lag = self._present.newest - stream.newest
-        return lag <= MAX_LAG if silence <= usual else max(silence, lag) <= usual + self._max_wait
+        if silence <= self._usual_wait(stream):
+            return lag <= MAX_LAG
+        return max(silence, lag) <= usual + self._max_wait
 
     def _all_stopped(self) -> bool:
-        return self._uptime - self._advanced_at >= 2 * self._hold and all(
-            self._silence(stream) >= self._hold + self._usual_wait(stream)
-            for stream in self.streams.values()
-        )
+        return not any(span.expecting for span in (self.span, *self._peers))
 
     def _may_come_in_batches(self, stream: StreamClock) -> bool:
         """Until its next delivery, the end of a backlog must not be taken for silence."""
