@@ -14,12 +14,12 @@ from benchmarks.alerts_peers import PEERS, Signals
 from benchmarks.alerts_streams import SITES, busy_start, disturbances
 from navtropy.simulation.scenario import INCIDENTS, MONDAY, Episode
 from navtropy.times import DAY, HOUR, MINUTE, from_datetime
-from tests.support.watching import SITE, Rig
+from tests.support.alerting import SITE, Rig, pushed
 
 INCIDENT = 2 * HOUR
 
 
-def watch(stream, end, peers):
+def replay(stream, end, peers):
     """The rig, and each detector's alert times."""
     rig, signals = Rig(), Signals()
     numbers = rig.number(stream.paths)
@@ -28,8 +28,8 @@ def watch(stream, end, peers):
         day = slice(*stream.times.searchsorted([start, until]))
         rig.feed(stream.times[day], stream.users[day], numbers[stream.pages[day]], until)
         if peers:
-            signals.read(rig.watch.view(), start, until)
-    times = {"navtropy": [from_datetime(alert.started) for alert in rig.alerts]}
+            signals.read(rig.alerting.view(), start, until)
+    times = {"navtropy": [from_datetime(alert.started) for alert in pushed(rig.alerts)]}
     return rig, times | {name: peer(signals) for name, peer in PEERS.items() if peers}
 
 
@@ -37,11 +37,11 @@ def quiet(site, options):
     counts, duration = defaultdict(list), 29 * DAY
     for seed in range(options.seed, options.seed + max(options.runs // 5, 1)):
         episodes = disturbances(duration, np.random.default_rng(seed))
-        rig, times = watch(site.stream(seed, duration, episodes), MONDAY + duration, options.peers)
+        rig, times = replay(site.stream(seed, duration, episodes), MONDAY + duration, options.peers)
         for name, found in times.items():
             counts[name].append(len(found))
-        for alert in rig.alerts:
-            print(f"  seed {seed}, {alert.started:%d %H:%M}, {alert.kind}: {alert.summary}")
+        for alert in pushed(rig.alerts):
+            print(f"  seed {seed}, {alert.started:%d %H:%M}, {alert.severity}: {alert.summary}")
     print(f"{site.name}, false alerts in each four weeks: {dict(counts)}")
 
 
@@ -55,13 +55,13 @@ def incidents(site, options):
             end = start + INCIDENT + 3 * HOUR
             night = Episode("night-audience", MONDAY, end - MONDAY)
             stream = site.stream(seed, end - MONDAY, [night, Episode(kind, start, INCIDENT)])
-            rig, times = watch(stream, end, options.peers)
+            rig, times = replay(stream, end, options.peers)
             for name, found in times.items():
                 later = [(time - start) / MINUTE for time in found if time > start]
                 delays[name].append(min(later, default=np.inf))
-            if alerts := [a for a in rig.alerts if from_datetime(a.started) > start]:
+            if alerts := [a for a in pushed(rig.alerts) if from_datetime(a.started) > start]:
                 alert, local = alerts[0], bool(stream.culprits)
-                tally["right page first"] += local and alert.evidence[0].source in stream.culprits
+                tally["right page first"] += local and alert.page in stream.culprits
                 tally["right kind"] += alert.kind == ("transition" if local else "entropy")
                 ended = from_datetime(alert.ended) if alert.ended else 0
                 tally["one alert, ended after it"] += len(alerts) == 1 and ended > start + INCIDENT
@@ -82,7 +82,7 @@ def rates(site, options):
     for scale in (1, 20):
         stream, rig = site.stream(options.seed, end - MONDAY, scale=scale), Rig()
         rig.feed(stream.times, stream.users, rig.number(stream.paths)[stream.pages], end)
-        points = rig.watch.view().series(SITE, end - DAY, end)
+        points = rig.alerting.view().series(SITE, end - DAY, end)
         means.append(np.mean([point.recent_entropy for point in points if point.recent_entropy]))
     print(
         f"{site.name}, recent entropy over a day: {means[0]:.3f} at 1x, {means[1]:.3f} at 20x "

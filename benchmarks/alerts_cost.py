@@ -1,4 +1,4 @@
-"""What alerts cost: CPU time of reading a file with and without them, and of the watch alone.
+"""What alerts cost: CPU time of reading a file with and without them, and of the alerts alone.
 
 python -m benchmarks.alerts_cost [--clicks N]
 """
@@ -11,15 +11,16 @@ from pathlib import Path
 import numpy as np
 
 from navtropy.config.settings import Settings
-from navtropy.pipeline.history import History
+from navtropy.runtime.file_run import FileRun
 from navtropy.simulation.clicks import Clicks
 from navtropy.simulation.render import Renderer
 from navtropy.simulation.scenario import Scenario
 from navtropy.simulation.traffic import traffic
 from navtropy.times import DAY
-from tests.support.watching import Rig
+from tests.support.alerting import Rig
 
 CLICKS_PER_SESSION = 5.8
+BATCH = 50_000
 
 
 def shop(clicks, days, pages):
@@ -39,7 +40,7 @@ def whole(clicks, pages):
         path, renderer = Path(folder) / "clicks.jsonl", Renderer(scenario)
         with path.open("wb") as file:
             file.writelines(map(renderer.json, traffic(scenario)))
-        quick, full = (seconds(History, [path], Settings(), quick=flag) for flag in (True, False))
+        quick, full = (seconds(FileRun, [path], Settings(), quick=flag) for flag in (True, False))
     print(
         f"{clicks:,} clicks over two days on {pages:,} pages: --quick {quick:.2f} s, "
         f"all counts and alerts {full:.2f} s ({full / quick:.2f}x)"
@@ -49,14 +50,16 @@ def whole(clicks, pages):
 def alone(name, scenario, sites=1):
     rig, clicks = Rig(), Clicks.merged(list(traffic(scenario)))
     numbers = np.array([rig.number(scenario.shop.paths, f"site{site}") for site in range(sites)])
-    spent = count = 0
     pages = numbers[clicks.users % sites, clicks.pages]
-    for transitions, links in rig.count(clicks.times, clicks.users, pages):
-        spent += seconds(rig.watch.add, transitions, links)
-        count += len(links)
-    rig.watch.save()
-    size = sum(array.nbytes for part in rig.watch.save().values() for array in part.arrays.values())
-    save, view = (seconds(step) * 1e3 for step in (rig.watch.save, rig.watch.view))
+    transitions, links = rig.count(clicks.times, clicks.users, pages)
+    batches = [slice(at, at + BATCH) for at in range(0, len(links), BATCH)]
+    spent = sum(seconds(rig.alerting.add, transitions[batch], links[batch]) for batch in batches)
+    count = len(links)
+    rig.alerting.save()
+    size = sum(
+        array.nbytes for part in rig.alerting.save().values() for array in part.arrays.values()
+    )
+    save, view = (seconds(step) * 1e3 for step in (rig.alerting.save, rig.alerting.view))
     print(
         f"{name}: {count:,} transitions in {spent:.2f} s ({spent / count * 1e9:.0f} ns each), "
         f"save {save:.1f} ms, view {view:.1f} ms, "

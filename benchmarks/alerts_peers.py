@@ -1,18 +1,18 @@
-"""Detectors that watch one number, for comparison. Each returns the times of its alerts."""
+"""Detectors that follow one number, for comparison. Each returns the times of its alerts."""
 
 import numpy as np
 from river import drift
 
 from navtropy.markov.chain.entropy import entropy
 from navtropy.times import DAY, HOUR, MINUTE, from_datetime
-from tests.support.watching import SITE
+from tests.support.alerting import SITE
 
 STEP = 5 * MINUTE
 WINDOW = 15 * MINUTE
 
 
 class Signals:
-    """Read from the watch a day at a time, while it still has each minute."""
+    """Read from the time buckets a day at a time, while they still have each minute."""
 
     def __init__(self):
         self.windowed, self.recent = [], []

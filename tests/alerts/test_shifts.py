@@ -7,7 +7,7 @@ from navtropy.simulation.clicks import Clicks
 from navtropy.simulation.scenario import INCIDENTS, MONDAY, Episode, Scenario
 from navtropy.simulation.traffic import traffic
 from navtropy.times import DAY, HOUR, MINUTE, SECOND, from_datetime
-from tests.support.watching import SITE, Rig
+from tests.support.alerting import SITE, Rig, pushed
 
 NOON = MONDAY + DAY + 12 * HOUR
 
@@ -36,7 +36,11 @@ def test_an_incident_is_one_alert_with_a_start_and_an_end(kind):
     assert 0 < minutes(alert.started, incident.start) <= 15
     assert 0 < minutes(alert.ended, incident.end) <= 30
     assert alert.kind == ("transition" if incident.page else "entropy")
-    assert alert.evidence[0].source == (incident.page or alert.evidence[0].source)
+    assert alert.page == (incident.page or None)
+    assert alert.severity == ("warning" if kind in ("swap", "wandering") else "critical")
+    assert abs(minutes(alert.began, incident.start)) <= 5
+    assert abs(minutes(alert.counted_until, incident.end)) <= 10
+    assert alert.evidence
     assert not alert.accepted
     assert not alert.live
 
@@ -45,12 +49,14 @@ def test_evidence_is_in_plain_words_and_true_to_the_shop():
     [alert] = Rig().play(shop(1.7, Episode("broken-link", NOON, DAY))).alerts
     fall = alert.evidence[0]
     assert (fall.source, fall.target) == ("/cart", "/checkout")
-    assert fall.before == pytest.approx(0.48, abs=0.04)
+    assert fall.before == pytest.approx(0.53, abs=0.04)  # 48% of views, and some come twice.
     assert fall.after == fall.count / fall.total < 0.08
     assert alert.summary.startswith(
         f"/cart → /checkout fell from {fall.before:.0%} to {fall.after:.0%} "
-        f"({fall.count} of {fall.total}); /cart → "
+        f"({fall.count} of {fall.total:,}); /cart → "
     )
+    assert (fall.since, fall.until) == (alert.began, alert.counted_until)
+    assert alert.visitors_lost == pytest.approx(0.51 * fall.total, rel=0.15)
     assert any(item.target == "(outside)" and item.after > item.before for item in alert.evidence)
 
 
@@ -64,7 +70,7 @@ def test_surges_nights_and_crawlers_raise_nothing():
             Episode("surge", NOON + 39 * HOUR, HOUR),
         )
     )
-    assert rig.alerts == []
+    assert pushed(rig.alerts) == []
 
 
 @pytest.mark.parametrize("pause", [SECOND, 31 * MINUTE], ids=["one session", "many sessions"])
@@ -85,7 +91,7 @@ def test_one_visitor_cannot_raise_an_alert(route, pause):
 
 def test_nothing_is_raised_while_learning():
     rig = Rig().play(shop(0.75, Episode("broken-link", NOON - DAY, DAY)))
-    learning = rig.watch.view().summary(SITE).learning
+    learning = rig.alerting.view().summary(SITE).learning
     assert rig.alerts == []
     assert (learning.ready, learning.progress) == (False, pytest.approx(0.75, abs=0.01))
 
@@ -96,7 +102,7 @@ def test_a_long_incident_outlasts_the_night_and_is_not_learned():
     one, two = Rig().play(shop(2.8, first, again, sessions_per_day=6000)).alerts
     assert 0 < minutes(one.ended, first.end) <= 60
     assert 0 < minutes(two.started, again.start) <= 30
-    assert two.evidence[0].before == pytest.approx(0.48, abs=0.05)
+    assert two.evidence[0].before == pytest.approx(0.53, abs=0.05)
 
 
 @pytest.mark.parametrize("kind", ["swap", "wandering"])
@@ -107,10 +113,10 @@ def test_a_lasting_change_is_accepted(kind, hours):
     assert hours - 1 <= minutes(alert.ended, NOON) / 60 <= hours + 1
 
 
-def test_a_change_that_comes_every_day_is_accepted_once_it_adds_up():
+def test_a_change_that_comes_every_day_is_learned_for_its_hours():
     daily = [Episode("swap", NOON + day * DAY, 7 * HOUR) for day in range(7)]
     alerts = Rig().play(shop(8, *daily)).alerts
-    assert [alert.accepted for alert in alerts] == [True] * 4
+    assert len(pushed(alerts)) == 3
 
 
 def test_an_open_alert_does_not_hide_a_second_incident():
@@ -137,10 +143,10 @@ def test_a_site_that_closes_at_night_is_not_silent():
 
 def test_a_site_that_is_gone_alerts_once_and_years_pass_at_once():
     rig = Rig().play(shop(1.5))
-    rig.watch.advance(NOON + 500 * 365 * DAY)
+    rig.alerting.advance(NOON + 500 * 365 * DAY)
     [alert] = rig.alerts
     assert (alert.kind, alert.accepted) == ("silence", True)
-    assert not any(len(hour.rows) for hour in rig.watch.view().hours)
+    assert not any(len(hour.rows) for hour in rig.alerting.view().hours)
 
 
 def test_sites_are_judged_apart():
@@ -152,4 +158,4 @@ def test_sites_are_judged_apart():
     both = Clicks.merged(streams)
     rig.feed(both.times, both.users, both.pages)
     [alone] = Rig().play(broken).alerts
-    assert [(alert.site, alert.summary) for alert in rig.alerts] == [("broken", alone.summary)]
+    assert [(a.site, a.page, a.started) for a in rig.alerts] == [("broken", "/cart", alone.started)]

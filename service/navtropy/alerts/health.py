@@ -26,7 +26,7 @@ class Problem:
     """For what is normal while it is brief."""
     lasted: int = 0
     """How long it had lasted when it was found."""
-    kind: Kind = "silence"
+    kind: Kind = "health"
     severity: Severity = "critical"
     source: str | None = None
     site: str | None = None

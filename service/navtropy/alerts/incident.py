@@ -1,168 +1,197 @@
-"""One incident on one site: what it is, and whether it is over."""
+"""One incident on one site: the signals that it holds, and the alert that describes them."""
 
-import math
-from dataclasses import replace
-from typing import Any
-
-import numpy as np
 import xxhash
 from pydantic import BaseModel
 
-from navtropy.alerts.detector_state import DetectorState
+from navtropy.alerts.diagnosis import diagnose
 from navtropy.alerts.evidence import (
-    CLEAR,
-    Change,
-    Decisions,
-    changes,
-    describe,
+    MAX_EVIDENCE,
+    failure_text,
     headline,
-    link_key,
-    origin,
+    reading_evidence,
+    wandering_text,
 )
-from navtropy.alerts.models import Alert, Kind
-from navtropy.alerts.site_drift import MORE
-from navtropy.arrays import Ids
-from navtropy.markov.chain.rank import highest
-from navtropy.markov.chain.shifts import log_likelihood_ratio
-from navtropy.times import MINUTE, to_datetime
+from navtropy.alerts.failures import Failures
+from navtropy.alerts.levels import merit, same_link, same_place, same_target
+from navtropy.alerts.models import SEVERITIES, Alert, Evidence, Severity
+from navtropy.alerts.recovery import Recovery
+from navtropy.alerts.review import Review
+from navtropy.detect.readings import Progress, Reading, Readings, Signal
+from navtropy.times import MINUTE, from_datetime, to_datetime
 
-RECOVERED = 8.0
-"""The log likelihood ratio, in nats, that shows a site to be back to normal."""
-CALM_MINUTES = 10
-FORGOTTEN_MINUTES = 6 * 60
-"""An incident that has given no sign for so long is over, such as one on a page nobody visits."""
-EVIDENCE_MINUTES = 60
-"""Evidence grows for so long after an alert fires, and then stands."""
-EVIDENCE_PAGES = 1000
-FAINT = 4.0
-"""Wandering is spread so thin that no link may be significant by itself."""
+_SETTLED = 60.0
+"""A lead with so many nats is not replaced: scores have a ceiling, at which all would be equal."""
+_COMPARED_AT = (0, 15, 60)
+"""The minutes after which wandering is traced to links. That is costly on a large site."""
 
 
 def alert_id(*identity: object) -> str:
     return xxhash.xxh3_64_hexdigest(repr(identity).encode())
 
 
-def changes_since(
-    start: int, site: int, tables: DetectorState, least: float, about: list[int]
-) -> list[Change]:
-    """On the pages `about`, and on the busiest others."""
-    graph, rows = tables.layout.graph, tables.rows_since(start, site)
-    views = np.bincount(graph.targets[rows["link"]], rows["transitions"])
-    pages = np.array([*about, *highest(views, EVIDENCE_PAGES)], np.int64)
-    after = Decisions.in_rows(rows, site, graph, pages)
-    before = Decisions.in_baseline(tables.baseline.usual, after.pages, site, graph)
-    return changes(before, after, least, about)
-
-
 class Incident(BaseModel):
-    """Times are minutes since the epoch."""
-
     alert: Alert
     site: int
-    began: int
-    started: int
-    ended: int | None = None
-    reviewed: int
-    signless: int = 0
-    """Minutes in which the site has had clicks since the change last showed."""
-    recovery: float = 0
-    pages: list[int] = []
-    """Those that it has changed, led by the one that raised it."""
-    lead: Change | None = None
-    """For the transition kind, the change whose undoing ends it."""
-    way: int = MORE
-    drift: float = 0
-    """For the entropy kind, the bits of surprisal beyond the usual range."""
-
-    @classmethod
-    def opened(
-        cls, kind: Kind, site: int, began: int, tables: DetectorState, **rest: Any
-    ) -> "Incident":
-        name, now = tables.layout.site_names[site], tables.minute
-        alert = Alert(
-            id=alert_id(name, kind, now),
-            site=name,
-            kind=kind,
-            began=to_datetime(began * MINUTE),
-            started=to_datetime(now * MINUTE),
-            summary=rest.pop("summary", ""),
-        )
-        return cls(alert=alert, site=site, began=began, started=now, reviewed=now, **rest)
-
-    def explain(self, found: list[Change], tables: DetectorState, others: set[int]) -> None:
-        """Take these changes as evidence, but for those on the pages of `others`."""
-        found = [change for change in found if change.source not in others]
-        if self.alert.kind == "transition":
-            self.pages.insert(0, origin(self.pages[0], found))
-            found.sort(key=lambda change: change.source != self.pages[0])
-            if not found or found[0].source != self.pages[0]:
-                return
-            self.lead = found[0]
-        self.pages = list(dict.fromkeys([*self.pages, *(change.source for change in found)]))
-        if self.lead:
-            found = [c for c in found if c.source == self.lead.source or c.score >= CLEAR]
-        evidence = describe(found, tables.layout.names)
-        summary = headline(evidence)
-        if self.alert.kind == "entropy":
-            summary = "; ".join(filter(None, [self._wandering(tables), headline(evidence[:1])]))
-        self.update(summary=summary, evidence=evidence)
+    lead: Signal | None = None
+    """The signal that explains it best."""
+    signals: list[Signal] = []
+    failures: Failures | None = None
+    tallies: list[int] = []
+    recovery: Recovery | None = None
+    listed: bool = True
+    """A small rise is followed for a while in case it is a trap, but is no news by itself."""
+    names: dict[int, str] = {}
+    """Of its pages and families, since looking one up is slow on a large site."""
 
     def update(self, **fields: object) -> None:
         self.alert = self.alert.model_copy(update=fields)
 
-    def end(self, minute: int) -> None:
-        self.ended = minute
-        self.update(ended=to_datetime(minute * MINUTE))
+    def interval(self, now: int) -> int:
+        """How often it is reviewed. Most is found out in its first minutes."""
+        if now - from_datetime(self.alert.started) < 30 * MINUTE:
+            return MINUTE
+        return 30 * MINUTE if self.alert.severity == "info" else 5 * MINUTE
 
-    def renumber(self, sites: Ids, pages: Ids) -> None:
-        self.site, self.pages = int(sites[self.site]), pages[self.pages].tolist()
-        if self.lead:
-            source, target = pages[[self.lead.source, self.lead.target]].tolist()
-            self.lead = replace(self.lead, source=source, target=target)
+    def hold(self, signal: Signal, readings: Readings) -> None:
+        if signal not in self.signals:
+            self.signals.append(signal)
+            readings.hold(signal)
 
-    def is_over(self, tables: DetectorState) -> bool:
-        """Weigh what has happened since the last review.
+    def held(self, readings: Readings) -> list[Reading]:
+        return list(filter(None, map(readings.of, self.signals)))
 
-        An alert ends on evidence of recovery and not on a lack of evidence, or each night's thin
-        traffic would end it and each morning would raise it again.
-        """
-        now = tables.minute
-        if self.alert.kind == "silence":
-            return bool(tables.sites[self.site]["last_click"] >= self.began)
-        ratio = self._link_ratio(self.lead, tables) if self.lead else self._drift_ratio(tables)
-        if tables.sites[self.site]["last_click"] >= self.reviewed:
-            self.signless += now - self.reviewed
-        self.reviewed = now
-        self.recovery = min(max(self.recovery + ratio, 0), 2 * RECOVERED)
-        if ratio < 0 and self.recovery == 0:
-            self.signless = 0
-        return self.signless >= (CALM_MINUTES if self.recovery >= RECOVERED else FORGOTTEN_MINUTES)
+    def refresh(self, review: Review, *, joined: bool = False) -> None:
+        """Take in what has happened. The alert changes only while the change still shows."""
+        if self.failures:
+            self.failures.count(review.detector.errors, review.paths, review.now)
+        lead = self.lead and review.readings.of(self.lead)
+        if progress := self._progress(lead, review):
+            if self.recovery is None:
+                falls = bool(lead and lead.signal.falls and not self.failures)
+                self.recovery = Recovery(
+                    falls=falls, changed=progress, reviewed=progress, last_sign=review.now
+                )
+            self.recovery.review(progress, review.now)
+            if joined or self.recovery.last_sign == review.now:
+                self._describe(lead, review)
 
-    def _link_ratio(self, lead: Change, tables: DetectorState) -> float:
-        rows = tables.rows_since(self.reviewed, self.site)
-        decisions = Decisions.in_rows(rows, self.site, tables.layout.graph, np.array([lead.source]))
-        shares = decisions.shares(link_key(np.array([lead.source]), lead.target))
-        # A change is overestimated at the moment that it first crosses a threshold.
-        gap, middle = lead.after - lead.before, (lead.after + lead.before) / 2
-        doubt = min(2 * math.sqrt(middle * (1 - middle) / lead.total), abs(gap) / 2)
-        after = lead.after - math.copysign(doubt, gap)
-        return log_likelihood_ratio(shares.hits.item(), shares.trials.item(), lead.before, after)
+    def _progress(self, lead: Reading | None, review: Review) -> Progress | None:
+        if self.failures:
+            return review.readings.failures(self.failures.tally)
+        if lead is None:
+            return None
+        if lead.signal.falls:
+            return Progress(lead.hits, lead.expected, lead.expected)
+        return Progress(lead.hits, lead.usual * lead.visitors, lead.visitors)
 
-    def _drift_ratio(self, tables: DetectorState) -> float:
-        site, points = tables.sites[self.site], tables.open_hour(0).points
-        points = points[(points["site"] == self.site) & (points["minute"] > self.reviewed)]
-        scored = points["scored"].sum()
-        excess = points["surprisal"].sum() - scored * site["usual_surprisal"][self.way]
-        excess *= 1 if self.way == MORE else -1
-        drift = 0.7 * self.drift  # Overestimated, as above.
-        return float((scored * drift / 2 - excess) * drift / site["dispersion"])
+    def _describe(self, lead: Reading | None, review: Review) -> None:
+        self.update(counted_until=to_datetime(review.now))
+        if self.failures:
+            self._describe_failures(self.failures, review)
+        elif lead and self.alert.kind == "entropy":
+            self._describe_wandering(lead, review)
+        elif lead:
+            self._describe_links(self._best_lead(lead, review), review)
 
-    def _wandering(self, tables: DetectorState) -> str:
-        usual = tables.sites[self.site]["usual_surprisal"][self.way]
-        way, now = (
-            ("more", usual + self.drift) if self.way == MORE else ("less", usual - self.drift)
-        )
-        return (
-            f"Visitors wander {way} across the site: "
-            f"surprisal went from {usual:.2f} to {now:.2f} bits a click"
-        )
+    def _best_lead(self, lead: Reading, review: Review) -> Reading:
+        """A fall says more than a rise, and more trials show better whom a fall affects."""
+        if lead.signal.falls and lead.nats >= _SETTLED:
+            return lead
+        near = [
+            *review.readings.suspects(lead.signal.place, lead.family),
+            *self.held(review.readings),
+        ]
+        falls = [r for r in near if r.signal.falls and (r.quiet or r.signal in self.signals)]
+        if lead.signal.falls:
+            falls = [r for r in falls if same_link(r, lead)]
+        else:
+            falls = [r for r in falls if not r.quiet and same_place(r, lead)]
+        best = max(falls, key=merit, default=lead)
+        if best.signal != self.lead:
+            self.hold(best.signal, review.readings)
+            self.lead, self.recovery = best.signal, None
+        return best
+
+    def _describe_links(self, lead: Reading, review: Review) -> None:
+        severity, cause, page = diagnose(lead, review)
+        evidence, lost = self._evidence(lead, review)
+        summary = headline(evidence)
+        if cause:
+            summary += ". " + cause.format(page and self._named([page], review)[page])
+        self._raise_to(severity, review.now)
+        large = lead.change >= review.detector.parameters.least_rise and lead.nats >= _SETTLED / 2
+        self.listed |= lead.signal.falls or severity != "info" or large
+        self.update(began=to_datetime(lead.start), summary=summary, evidence=evidence)
+        self.update(visitors_lost=lost if self.alert.severity != "info" else 0)
+        self._place(lead.signal.place, lead.signal.segment, review)
+
+    def _describe_failures(self, failures: Failures, review: Review) -> None:
+        source, errors = failures.source, failures.listed()
+        near = [
+            *self.held(review.readings),
+            *(review.readings.suspects(source, 0) if source else ()),
+        ]
+        falls = [r for r in near if r.signal.falls and (r.quiet or r.signal in self.signals)]
+        # Some link of a page is always a little low by chance.
+        falls = [r for r in falls if r.signal.target in failures.paths or not r.quiet] or [
+            r for r in falls if r.hits == 0 and 3 * r.expected >= failures.total
+        ]
+        lead = max(falls, key=merit, default=None)
+        evidence, lost = self._evidence(lead, review) if lead else ((), 0)
+        page = source or (lead and lead.signal.place)
+        cause = failure_text(errors[0], self._named([source], review)[source] if source else None)
+        self._raise_to("critical", review.now)
+        self.listed = True
+        self.update(summary=". ".join(filter(None, [cause, headline(evidence[:1])])))
+        self.update(evidence=evidence, errors=errors, visitors_lost=max(lost, failures.total))
+        self.lead = lead.signal if lead else None
+        if page:
+            self._place(page, lead.signal.segment if lead and not lead.quiet else 0, review)
+
+    def _describe_wandering(self, lead: Reading, review: Review) -> None:
+        self._raise_to("warning", review.now)
+        if (review.now - from_datetime(self.alert.started)) // MINUTE in _COMPARED_AT:
+            self.update(evidence=review.changes(self.site, lead.start, review.now))
+        streaks = lead.signal.place != review.detector.tables.sites["key"][self.site]
+        self.update(summary=wandering_text(lead, streaks=streaks))
+
+    def _evidence(self, lead: Reading, review: Review) -> tuple[tuple[Evidence, ...], int]:
+        """The lead's link and the others that changed with it, and the visitors lost on them."""
+        signal, held = lead.signal, self.held(review.readings)
+        beside = review.readings.suspects(signal.place, 0)
+        others = [r for r in beside if r.signal.place == signal.place and r.quiet] + held
+        shown = [lead]
+        for reading in sorted(others, key=merit, reverse=True):
+            # Among countless new links, some always rise by chance.
+            least = (2 if reading.usual else 5) * review.suspicion
+            clear = reading.nats >= least and reading.signal.segment == signal.segment
+            if clear and len(shown) < MAX_EVIDENCE and not any(_repeats(reading, r) for r in shown):
+                shown.append(reading)
+        falls = [r for r in shown if r.signal.falls and r.signal.onward == signal.onward]
+        lost = sum(max(r.expected - r.hits, 0) for r in falls if r is lead or not r.quiet)
+        # Those who leave say less than the link that they did not follow.
+        shown.sort(key=lambda reading: (not reading.signal.falls) + 2 * reading.signal.onward)
+        names = self._named([key for r in shown for key in r.signal[0:3:2]], review)
+        return tuple(reading_evidence(r, names, review.now) for r in shown), round(lost)
+
+    def _place(self, place: int, segment: int, review: Review) -> None:
+        name = review.names.segment(segment) if segment else None
+        summary = f"{name} only: {self.alert.summary}" if name else self.alert.summary
+        self.update(page=self._named([place], review)[place], segment=name, summary=summary)
+
+    def _raise_to(self, severity: Severity, now: int) -> None:
+        """An alert that was only `info` fires anew when it becomes worth pushing."""
+        if SEVERITIES.index(severity) > SEVERITIES.index(self.alert.severity):
+            if self.alert.severity == "info":
+                self.update(started=to_datetime(now))
+            self.update(severity=severity)
+
+    def _named(self, keys: list[int], review: Review) -> dict[int, str]:
+        if missing := set(keys) - self.names.keys():
+            self.names |= review.names.places(missing)
+        return self.names
+
+
+def _repeats(one: Reading, other: Reading) -> bool:
+    both_onward = one.signal.onward and other.signal.onward
+    return same_place(one, other) and (both_onward or same_target(one, other))

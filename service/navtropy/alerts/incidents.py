@@ -1,211 +1,233 @@
-"""The sites' incidents: which alarms open one, and when each is accepted or forgotten."""
+"""The sites' incidents: which alarms open one, and how each ends."""
 
-from collections import defaultdict
+import math
+from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
-from navtropy.alerts.baseline import LAG, Skipped
-from navtropy.alerts.detector_state import DetectorState
-from navtropy.alerts.evidence import SIGNIFICANT, Change
-from navtropy.alerts.incident import EVIDENCE_MINUTES, FAINT, Incident, changes_since
-from navtropy.alerts.runs import ALARM
-from navtropy.alerts.site_drift import DRIFT_ALARM, POINT_MINUTES
-from navtropy.alerts.watched_pages import FIRST_RISE
-from navtropy.arrays import Ids, Records
-from navtropy.config.alerts import AlertSettings
-from navtropy.counts.buckets import KEPT_DAYS
+from navtropy.alerts.causes import explains_errors, explains_link
+from navtropy.alerts.diagnosis import diagnose
+from navtropy.alerts.failures import Failures, in_tally, narrowest_tally
+from navtropy.alerts.incident import Incident, alert_id
+from navtropy.alerts.levels import merit
+from navtropy.alerts.models import Alert, Kind
+from navtropy.alerts.review import Review
+from navtropy.arrays import Ids
+from navtropy.clicks.batch import OTHER
+from navtropy.detect.readings import Reading, Signal
+from navtropy.detect.series import DEAD
 from navtropy.state.part import Part, Parts
-from navtropy.times import MINUTE, to_datetime
+from navtropy.times import DAY, HOUR, MINUTE, from_datetime, to_datetime
 
-REVIEW_MINUTES = POINT_MINUTES
 MAX_ENDED = 5000
-ROUTINE = 3
-"""After so many alerts for one change, their lengths add up towards accepting it."""
-SEPARATE_MINUTES = 30
-"""A change that begins so long after an open alert fired may be an incident of its own."""
-SEPARATE_FACTOR = 4
-"""How far its share must have moved. Any side effect that large would have shown from the start."""
+NEWS = 30 * MINUTE
+"""A harmless rise is learned after so long."""
+ROUTINE = 2
+"""After so many alerts for a link at one time of day, the next is learned as usual for then."""
 
-_INCIDENTS = TypeAdapter(list[Incident])
+
+class Ended(BaseModel):
+    alert: Alert
+    lead: Signal | None = None
+
+
+_OPEN, _ENDED = TypeAdapter(list[Incident]), TypeAdapter(list[Ended])
 
 
 class Incidents:
-    def __init__(self, settings: AlertSettings) -> None:
-        self._accept_minutes = settings.accept_hours * 60
+    def __init__(self, accept_after: int) -> None:
+        self._accept_after = accept_after
         self.open: list[Incident] = []
-        self.ended: list[Incident] = []
+        self.ended: list[Ended] = []
         self.revision = 0
-        """Grows whenever an alert starts, goes live or ends."""
+        """Grows whenever an alert starts, goes live, changes severity or ends."""
         self._saved_ended: Part | None = None
 
-    def review(self, tables: DetectorState) -> None:
-        """Call at the start of a minute."""
-        sites, regular = tables.sites, tables.minute % REVIEW_MINUTES == 0
-        for incident in list(self.open) if regular else ():
-            if incident.is_over(tables):
-                self.end(incident, tables)
-            elif incident.alert.kind != "silence" and not incident.signless:
-                self._refresh(incident, tables)
-        for site in np.flatnonzero(sites["alarm"] & (regular | ~sites["shifted"])).tolist():
-            sites["alarm"][site] = False
-            self._consider(site, tables)
-        for site in np.flatnonzero(sites["fell_silent"]).tolist():
-            sites["fell_silent"][site] = False
-            self._open_silence(site, tables)
+    def next_review(self, now: int) -> int | None:
+        intervals = (incident.interval(now) for incident in self.open)
+        return min(((now // interval + 1) * interval for interval in intervals), default=None)
 
-    def end(self, incident: Incident, tables: DetectorState) -> None:
-        incident.end(tables.minute)
+    def review(self, review: Review) -> None:
+        """Call at each alarm, and at each `next_review`."""
+        for incident in list(self.open):
+            if review.now % incident.interval(review.now) == 0:
+                self._follow_up(incident, review)
+        for site, tally, start in review.readings.take_error_alarms():
+            self._on_errors(site, tally, start, review)
+        alarms = review.readings.take_alarms()
+        for alarm in sorted(alarms, key=lambda r: (r.signal.falls, merit(r)), reverse=True):
+            self._on_link(alarm, review)
+
+    def open_silence(self, site: int, began: int, summary: str, review: Review) -> None:
+        incident = self._opened("silence", site, began, 0, review)
+        incident.update(severity="critical", summary=summary)
+
+    def end(self, incident: Incident, review: Review, *, accepted: bool = False) -> None:
+        """Unless it is `accepted`, nothing that the incident saw is learned."""
+        readings = review.readings
+        lead = incident.lead and readings.of(incident.lead)
+        signals = list(incident.signals)
+        if lead:
+            # Thin links to the same page, and the same link in thin segments, alarm much later.
+            signals += readings.alike(lead, from_datetime(incident.alert.began))
+            if not accepted and self._is_routine(incident):
+                for reading in incident.held(readings):
+                    readings.accept_at(reading, review.now)
+        (readings.accept if accepted else readings.release)(signals)
+        readings.release_tallies(incident.tallies, learn=accepted)
+        incident.update(ended=to_datetime(review.now), accepted=accepted)
         self.open.remove(incident)
-        self.ended = [*self.ended[1 - MAX_ENDED :], incident]
-        self._saved_ended = None
+        if incident.listed:
+            ended = Ended(alert=incident.alert, lead=incident.lead)
+            self.ended, self._saved_ended = [*self.ended[1 - MAX_ENDED :], ended], None
         self.revision += 1
-        site = tables.sites[incident.site]
-        site["shifted"] = bool(self._shifts(incident.site))
-        site["trusted_from"] = max(site["trusted_from"], tables.minute)
 
-    def go_live(self) -> None:
+    def go_live(self, since: int) -> None:
         for incident in self.open:
             if not incident.alert.live:
                 incident.update(live=True)
                 self.revision += 1
+        # One late delivery can hold a whole incident.
+        for ended in reversed(self.ended):
+            if from_datetime(ended.alert.ended or ended.alert.started) < since:
+                break
+            if not ended.alert.live:
+                ended.alert = ended.alert.model_copy(update={"live": True})
+                self.revision, self._saved_ended = self.revision + 1, None
 
-    def renumber(self, sites: Ids, pages: Ids, tables: DetectorState) -> None:
-        """Call before the tables are renumbered. A site that is gone is -1."""
-        for incident in [incident for incident in self.open if sites[incident.site] < 0]:
-            self.end(incident, tables)
-        for incident in (*self.open, *self.ended):
-            if incident.site >= 0:
-                incident.renumber(sites, pages)
-        self._saved_ended = None
-
-    def accept_lasting(self, tables: DetectorState) -> None:
-        """Call each hour. A change that keeps coming back, such as every night, adds up."""
-        now = tables.minute
-        remembered = self._remembered(now)
+    def renumber(self, sites: Ids, review: Review) -> None:
+        """Call before the detector is renumbered. A site that is gone is -1."""
         for incident in list(self.open):
-            earlier = [other for other in remembered if _same_change(other, incident)]
-            routine = len(earlier) >= ROUTINE and incident.alert.kind != "silence"
-            alike = [*earlier, incident] if routine else [incident]
-            if sum((i.ended or now) - i.began for i in alike) < self._accept_minutes:
-                continue
-            self.end(incident, tables)
-            for each in alike:
-                each.update(accepted=True)
-                last = min((each.ended or now) // 60, now // 60 - LAG - 1)
-                tables.accept(each.site, range(each.began // 60, last + 1))
-
-    def skipped(self, now: int) -> Skipped:
-        """The hours of each incident that has not been accepted."""
-        hours = defaultdict(set)
-        for incident in (*self._remembered(now), *self.open):
-            for number in range(incident.began // 60, ((incident.ended or now) - 1) // 60 + 1):
-                hours[number].add(incident.site)
-        return {number: frozenset(sites) for number, sites in hours.items()}
+            if sites[incident.site] < 0:
+                self.end(incident, review)
+            incident.site = int(sites[incident.site])
 
     def save(self) -> Parts:
-        self._saved_ended = self._saved_ended or _to_part(self.ended)
-        return {"open": _to_part(self.open), "ended": self._saved_ended}
+        self._saved_ended = self._saved_ended or _to_part(_ENDED, self.ended)
+        return {"open": _to_part(_OPEN, self.open), "ended": self._saved_ended}
 
     def restore(self, parts: Parts) -> None:
-        self.open, self.ended = (
-            _INCIDENTS.validate_json(parts[name].arrays["json"].tobytes())
-            for name in ("open", "ended")
-        )
+        self.open = _OPEN.validate_json(parts["open"].arrays["json"].tobytes())
+        self.ended = _ENDED.validate_json(parts["ended"].arrays["json"].tobytes())
         self._saved_ended = None
 
-    def _remembered(self, now: int) -> list[Incident]:
-        oldest = now - KEPT_DAYS * 24 * 60
-        return [i for i in self.ended if i.began > oldest and i.site >= 0 and not i.alert.accepted]
+    def _follow_up(self, incident: Incident, review: Review) -> None:
+        self._refresh(incident, review)
+        age, lead = review.now - from_datetime(incident.alert.started), incident.lead
+        harmless, recovery = incident.alert.severity == "info", incident.recovery
+        proven = recovery and recovery.is_proven(review.now, review.detector.parameters.recovery)
+        if proven or _has_reversed(incident, review):
+            self.end(incident, review)
+        elif age >= (NEWS if harmless and lead and not lead.falls else self._accept_after):
+            self.end(incident, review, accepted=True)
+        elif harmless:
+            for reading in incident.held(review.readings):
+                old = review.now - reading.start >= 2 * NEWS
+                if old and not reading.signal.falls and reading.signal != lead:
+                    review.readings.accept([reading.signal])
+                    incident.signals.remove(reading.signal)
 
-    def _shifts(self, site: int) -> list[Incident]:
-        return [i for i in self.open if i.site == site and i.alert.kind != "silence"]
+    def _refresh(self, incident: Incident, review: Review, *, joined: bool = False) -> None:
+        severity = incident.alert.severity
+        incident.refresh(review, joined=joined)
+        self.revision += incident.alert.severity != severity
 
-    def _pages_of_others(self, incident: Incident) -> set[int]:
-        others = [i for i in self._shifts(incident.site) if i.lead and i.started < incident.started]
-        return {page for other in others for page in other.pages} - set(incident.pages[:1])
+    def _on_errors(self, site: int, tally: int, start: int, review: Review) -> None:
+        errors = in_tally(review.detector.errors, tally)
+        errors = errors[errors["time"] >= start]
+        incidents = self._on_site(site)
+        incident = next((i for i in incidents if explains_errors(i, errors, review)), None)
+        if not (incident and incident.failures):
+            # A wide tally may hold the failures of several incidents.
+            for failures in filter(None, (other.failures for other in incidents)):
+                errors = errors[(errors["tallies"] != np.uint64(failures.tally)).all(axis=1)]
+            if len(errors) < review.suspicion:
+                review.readings.release_tallies([tally], learn=False)
+                return
+            lead, start = narrowest_tally(errors), int(errors["time"][0])
+            incident = incident or self._opened("transition", site, start, lead, review)
+            incident.failures, incident.recovery = Failures(tally=lead, counted_until=start), None
+            review.readings.hold_tally(lead)
+            incident.tallies.append(lead)
+        incident.tallies.append(tally)
+        self._refresh(incident, review, joined=True)
 
-    def _refresh(self, incident: Incident, tables: DetectorState) -> None:
-        age = tables.minute - incident.started
-        # Gathering evidence is dear on a large site, and each review adds less to it.
-        if age <= EVIDENCE_MINUTES and (age <= 20 or -age % 20 < REVIEW_MINUTES):
-            least = SIGNIFICANT if incident.lead else FAINT
-            found = changes_since(incident.began, incident.site, tables, least, incident.pages[:1])
-            incident.explain(found, tables, self._pages_of_others(incident))
-
-    def _consider(self, site: int, tables: DetectorState) -> None:
-        state, shifts = tables.sites[site], self._shifts(site)
-        posts, runs, _ = tables.posts
-        alarmed = np.flatnonzero(posts["score"] >= ALARM)
-        alarmed = alarmed[tables.layout.graph.site_of[posts["page"][alarmed]] == site]
-        alarmed = alarmed[np.argsort(-posts["score"][alarmed], kind="stable")]
-        pages, runs = posts["page"][alarmed], runs[alarmed]
-        scores = np.where(runs["start"] >= state["trusted_from"], runs["score"], 0)
-        drifts = np.where(state["drift_start"] >= state["trusted_from"], state["drift_score"], 0)
-        if shifts:
-            scores, drifts = scores * _separate(pages, runs, shifts), drifts * 0
-        local, way = np.flatnonzero(scores.any(axis=1))[:1].tolist(), int(drifts.argmax())
-        if local:
-            began = int(runs["start"][local[0], scores[local[0]].argmax()])
-        elif drifts[way] >= DRIFT_ALARM:
-            began = int(state["drift_start"][way])
-        else:
+    def _on_link(self, alarm: Reading, review: Review) -> None:
+        signal, site, readings = alarm.signal, alarm.site, review.readings
+        if any(signal in incident.signals for incident in self.open):
+            return
+        if signal.falls and review.detector.in_gap(site):
+            readings.restart_site(site, signal)
+            return
+        record = review.detector.tables.sites[site]
+        if signal.test != DEAD and review.now < record["born"] + review.detector.learning:
+            # After an upgrade only a dead link is told from the daily cycle, until that is known.
+            readings.release([signal])
+            return
+        wandering = readings.wandering(site)
+        wanders = signal in (reading.signal for reading in wandering)
+        if not wanders and OTHER in _pages_of(signal, review):
+            readings.accept([signal])
             return
 
-        found = changes_since(began, site, tables, FAINT, pages[local].tolist())
-        if drifts[way] >= DRIFT_ALARM / 2 and _is_diffuse(found, bool(local)):
-            drift = float(state["drift_excess"][way] / state["drift_scored"][way])
-            incident = Incident.opened("entropy", site, began, tables, way=way, drift=drift)
-        else:
-            page = int(pages[local[0]]) if local else found[0].source
-            found = [change for change in found if change.score >= SIGNIFICANT]
-            incident = Incident.opened("transition", site, began, tables, pages=[page])
-        incident.explain(found, tables, self._pages_of_others(incident))
-        if incident.alert.summary:
-            state["shifted"] = True
-            self._add(incident)
+        incidents = [i for i in self._on_site(site) if i.alert.kind == "entropy" or not wanders]
+        incident = next((i for i in incidents if explains_link(i, alarm, review)), None)
+        if incident is None:
+            # Wandering takes visitors from every link, and the busiest may show it first.
+            lead = max(wandering, key=lambda reading: reading.nats, default=alarm)
+            mild = diagnose(alarm, review).severity == "warning"
+            wanders |= mild and lead != alarm and 2 * lead.nats >= math.log(record["threshold"])
+            lead = lead if wanders else alarm
+            kind: Kind = "entropy" if wanders else "transition"
+            incident = self._opened(kind, site, lead.start, lead.signal, review)
+            incident.lead, incident.listed = lead.signal, wanders
+            incident.hold(lead.signal, readings)
+        incident.hold(signal, readings)
+        self._refresh(incident, review, joined=True)
 
-    def _open_silence(self, site: int, tables: DetectorState) -> None:
-        state = tables.sites[site]
-        began = int(state["last_click"]) + 1
-        summary = (
-            f"No clicks since {to_datetime(began * MINUTE):%Y-%m-%d %H:%M} UTC; "
-            f"{state['overdue']:,.0f} or more sessions usually start in that time"
+    def _opened(self, kind: Kind, site: int, began: int, key: object, review: Review) -> Incident:
+        name = review.names.sites[site]
+        alert = Alert(
+            id=alert_id(name, kind, review.now, key),
+            site=name,
+            kind=kind,
+            severity="info",
+            began=to_datetime(began),
+            started=to_datetime(review.now),
+            summary="",
         )
-        self._add(Incident.opened("silence", site, began, tables, summary=summary))
-
-    def _add(self, incident: Incident) -> None:
-        self.open.append(incident)
+        self.open.append(Incident(alert=alert, site=site))
         self.revision += 1
+        return self.open[-1]
+
+    def _on_site(self, site: int) -> list[Incident]:
+        return [i for i in self.open if i.site == site and i.alert.kind != "silence"]
+
+    def _is_routine(self, incident: Incident) -> bool:
+        began, lead = from_datetime(incident.alert.began), incident.lead
+        earlier = [e for e in self.ended if e.lead and lead and e.lead[:3] == lead[:3]]
+        ages = [began - from_datetime(ended.alert.began) for ended in earlier]
+        days = {round(age / DAY) for age in ages if (age + 2 * HOUR) % DAY <= 4 * HOUR}
+        return len(days & set(range(1, 16))) >= ROUTINE
 
 
-def _is_diffuse(found: list[Change], page_alarmed: bool) -> bool:
-    """Whether no page or two stand out from the rest."""
-    by_page: dict[int, float] = {}
-    for change in found:
-        by_page[change.source] = max(by_page.get(change.source, 0), change.score)
-    first, _, third, *_ = [*sorted(by_page.values(), reverse=True), 0, 0, 0]
-    return first < (2 * third if page_alarmed else max(ALARM, 3 * third))
+def _has_reversed(incident: Incident, review: Review) -> bool:
+    """An alert that was open at an upgrade holds no signal, and is judged by the time buckets."""
+    if incident.signals or incident.failures or not incident.alert.evidence:
+        return False
+    first = incident.alert.evidence[0]
+    return any(
+        (link.source, link.target) == (first.source, first.target)
+        and abs(link.after - first.before) < abs(link.after - first.after)
+        for link in review.changes(incident.site, review.now - NEWS, review.now)
+    )
 
 
-def _separate(pages: Records, runs: Records, shifts: list[Incident]) -> Records:
-    """Which runs the open incidents of their site do not explain."""
-    fell = runs["hits"] * SEPARATE_FACTOR <= runs["expected"]
-    rose = runs["hits"] >= np.maximum(runs["expected"] * SEPARATE_FACTOR, runs["trials"] / 4)
-    fell[:, FIRST_RISE:] = rose[:, :FIRST_RISE] = False
-    claimed = [page for shift in shifts if shift.lead for page in shift.pages]
-    late = runs["start"] >= max(shift.started for shift in shifts) + SEPARATE_MINUTES
-    strong = runs["score"] >= 2 * ALARM
-    return np.asarray((fell | rose) & strong & late & ~np.isin(pages, claimed)[:, None])
+def _pages_of(signal: Signal, review: Review) -> list[str]:
+    keys = [signal.place] if signal.onward else [signal.place, signal.target]
+    return list(review.names.places(keys).values())
 
 
-def _same_change(one: Incident, other: Incident) -> bool:
-    def change(incident: Incident) -> tuple[object, ...]:
-        where = incident.lead.source if incident.lead else incident.way
-        return incident.site, incident.alert.kind, where
-
-    return change(one) == change(other)
-
-
-def _to_part(incidents: list[Incident]) -> Part:
-    return Part({"json": np.frombuffer(_INCIDENTS.dump_json(incidents), np.uint8)})
+def _to_part(adapter: TypeAdapter[Any], items: list[Any]) -> Part:
+    return Part({"json": np.frombuffer(adapter.dump_json(items), np.uint8)})

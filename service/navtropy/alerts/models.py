@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Kind = Literal["transition", "entropy", "silence"]
+Kind = Literal["transition", "entropy", "silence", "health"]
 Severity = Literal["info", "warning", "critical"]
 SEVERITIES: tuple[Severity, ...] = ("info", "warning", "critical")
 """From the lowest to the highest."""
@@ -28,6 +28,9 @@ class Evidence(Model):
     """How many took the link, in the later period."""
     total: int
     """How many took any link from the page or left the site there."""
+    since: datetime | None = None
+    until: datetime | None = None
+    """In an alert, the period that `count` and `total` cover."""
     text: str
 
 
@@ -69,6 +72,9 @@ class Alert(Model):
     started: datetime
     """When the alert fired."""
     ended: datetime | None = None
+    counted_until: datetime | None = None
+    """When the change last showed, which is as far as the counts go. For an alert that has ended,
+    an estimate of when the change did."""
     accepted: bool = False
     """The change was taken as the new normal, by an operator or because it lasted so long."""
     live: bool = False
@@ -93,6 +99,31 @@ class Learning(Model):
     """Whether the site can raise alerts yet."""
     progress: float
     """From 0 to 1."""
+    ready_at: datetime | None = None
+    """In event time. None before the site's first click."""
+    tested_links: int = 0
+    """How many of its main links are tested. A site with too few visitors has none."""
+
+
+class MainLink(Model):
+    """A link that 2% or more of its page's visitors follow, and how well it is covered."""
+
+    source: str = Field(alias="from")
+    target: str = Field(alias="to")
+    share: float
+    low: float | None
+    high: float | None
+    """With `low`, the range that is usual at this time."""
+    visitors_per_day: float
+    state: Literal["normal", "changed", "minor", "learning"]
+    """`changed`: an open alert names it. `minor`: so few follow it that its death would be shown,
+    but not pushed. `learning`: it is too new or too thin to be tested."""
+    alert: str | None
+    """The id of that alert."""
+    visitors_to_notice: float | None
+    """How many would be lost before a total break raised an alert, if it left no errors."""
+    minutes_to_notice: float | None
+    """How long that takes at the site's mean traffic."""
 
 
 class AlertSummary(Model):
@@ -122,6 +153,8 @@ class Point(Model):
 
 
 class Period(Model):
+    """`start` and `end` are those of what was counted, which is whole buckets."""
+
     start: datetime
     end: datetime
     transitions: int

@@ -7,12 +7,23 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from navtropy.alerts.evidence import CLEAR, Decisions, changes, describe, headline
-from navtropy.alerts.models import Alert, AlertSummary, Comparison, Learning, Period, Point
-from navtropy.arrays import Floats, Records
-from navtropy.clicks.batch import OUTSIDE
+from navtropy.alerts.comparison import Decisions, changes
+from navtropy.alerts.evidence import headline
+from navtropy.alerts.models import (
+    Alert,
+    AlertSummary,
+    Comparison,
+    Learning,
+    MainLink,
+    Period,
+    Point,
+)
+from navtropy.alerts.names import Names
+from navtropy.arrays import Floats, Ints, Record, Records
+from navtropy.clicks.batch import OTHER, OUTSIDE
 from navtropy.counts.buckets import POINT, Hour, merge_points, overlapping, rows_between
 from navtropy.counts.layout import Layout
+from navtropy.detect.coverage import Coverage
 from navtropy.markov.chain.entropy import entropy
 from navtropy.markov.tables import Counts
 from navtropy.times import MINUTE, to_datetime
@@ -29,17 +40,20 @@ class PeriodCounts:
 
 
 @dataclass(frozen=True)
-class WatchView:
+class AlertView:
     """Times are event times. Periods widen to whole buckets, and end with the last full minute."""
 
     layout: Layout
+    names: Names
     minute: int
     learn_minutes: int
     hours: list[Hour]
     sites: Records
+    ready: Ints
+    """From when each site is tested, or 0 before its first trial."""
     entropies: Floats
     """NaN where there are too few transitions."""
-    sources: tuple[str, ...]
+    main_links: Coverage
     alerts: tuple[Alert, ...]
     """Of all sites and sources; those that have ended come first."""
 
@@ -61,7 +75,6 @@ class WatchView:
 
     def summary(self, site: str) -> AlertSummary:
         recent = band = surprisal = None
-        progress = 0.0
         if (number := self.site_numbers.get(site)) is not None:
             state = self.sites[number]
             if not np.isnan(self.entropies[number]):
@@ -70,15 +83,41 @@ class WatchView:
                 band = tuple(state["band"].tolist())
             if state["recent_scored"] >= MIN_SCORED:
                 surprisal = float(state["recent_surprisal"] / state["recent_scored"])
-            if state["known"]:
-                progress = min(float(self.minute - state["born"]) / self.learn_minutes, 1)
         return AlertSummary(
             recent_entropy=recent,
             recent_entropy_band=band,
             recent_surprisal=surprisal,
-            learning=Learning(ready=progress == 1, progress=progress),
+            learning=self._learning(site),
             alerts=self._alerts_by_site.get(site, []),
         )
+
+    def coverage(self, site: str, limit: int | None = None) -> list[MainLink]:
+        """The site's main links, the most followed first."""
+        links = self.main_links.of_site(self.site_numbers.get(site, -1))[:limit]
+        names = self.names.places([*links["place"].tolist(), *links["target"].tolist()])
+        alerts = {
+            (evidence.source, evidence.target): alert.id
+            for alert in self._alerts_by_site.get(site, [])
+            if not alert.ended
+            for evidence in alert.evidence
+        }
+        pairs = [
+            (names[place], names[target]) for place, target in links[["place", "target"]].tolist()
+        ]
+        return [
+            _main_link(link, *pair, alerts.get(pair))
+            for link, pair in zip(links, pairs, strict=True)
+            if OTHER not in pair
+        ]
+
+    def counted(self, start: int, end: int) -> tuple[int, int] | None:
+        """The period that `links` really counts for this one. None if nothing of it is kept."""
+        first, last = _minutes(start, end)
+        first, last = max(first, self.hours[0].number * 60), min(last, self.minute)
+        steps = {hour.number: hour.step for hour in self.hours}
+        first -= first % steps.get(first // 60, 1)
+        last += -last % steps.get((last - 1) // 60, 1)
+        return (first * MINUTE, last * MINUTE) if first < last else None
 
     def series(self, site: str, start: int, end: int, limit: int = 500) -> list[Point]:
         """At most `limit` points, oldest first. There are none where there was no traffic."""
@@ -113,9 +152,21 @@ class WatchView:
                 Decisions.in_rows(self._rows(site, *times), number, graph)
                 for times in (before, after)
             )
-            found = list(describe(changes(old, new, CLEAR), self.layout.names))
+            found = list(changes(old, new, self.layout.names))
             summary = headline(found) or "No link's share changed by more than chance explains"
         return Comparison(before=periods[0], after=periods[1], summary=summary, evidence=found)
+
+    def _learning(self, site: str) -> Learning:
+        number = self.site_numbers.get(site, len(self.ready))
+        if number >= len(self.ready) or not self.ready[number]:
+            return Learning(ready=False, progress=0)
+        left = int(self.ready[number]) // MINUTE - self.minute
+        return Learning(
+            ready=left <= 0,
+            progress=min(max(1 - left / self.learn_minutes, 0), 1),
+            ready_at=to_datetime(self.ready[number]),
+            tested_links=int(np.isfinite(self.main_links.of_site(number)["lost"]).sum()),
+        )
 
     def _rows(self, site: str, start: int, end: int) -> Records:
         rows = rows_between(self.hours, *_minutes(start, end))
@@ -123,6 +174,7 @@ class WatchView:
 
     def _period(self, site: str, start: int, end: int) -> Period:
         links = self.links(site, start, end).links
+        start, end = self.counted(start, end) or (start, end)
         return Period(
             start=to_datetime(start),
             end=to_datetime(end),
@@ -133,6 +185,21 @@ class WatchView:
 
 def _minutes(start: int, end: int) -> tuple[int, int]:
     return start // MINUTE, -(-end // MINUTE)
+
+
+def _main_link(link: Record, source: str, target: str, alert: str | None) -> MainLink:
+    tested = bool(np.isfinite(link["lost"]))
+    state = "minor" if link["minor"] else "normal"
+    fields = {
+        "share": link["share"],
+        "low": link["low"] if tested else None,
+        "high": link["high"] if tested else None,
+        "visitors_per_day": link["per_day"],
+        "state": "changed" if alert else state if tested else "learning",
+        "visitors_to_notice": link["lost"] if tested else None,
+        "minutes_to_notice": link["lost"] / link["per_day"] * 24 * 60 if tested else None,
+    }
+    return MainLink.model_validate({"from": source, "to": target, "alert": alert} | fields)
 
 
 def _point(point: Records) -> Point:

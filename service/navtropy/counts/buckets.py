@@ -1,4 +1,4 @@
-"""Link counts and chart points by event time: by the minute for a day, by the hour for weeks."""
+"""Link counts and chart points by event time: by the minute for a day, coarser for weeks."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ ROW = np.dtype(
         ("link", "i4"),
         ("minute", "i4"),  # Of the hour, at which the row's bucket starts.
         ("transitions", "u4"),
-        ("choices", "u4"),  # Those that alerts rest on: see `minutes.tally`.
-        ("early", "u4"),  # Choices among a session's first few clicks.
+        ("choices", "u4"),  # Those that comparisons rest on: see `minutes.tally`.
+        ("inferred", "u4"),  # Those that were no click, but a return by Back.
     ]
 )
 POINT = np.dtype(
@@ -26,7 +26,7 @@ POINT = np.dtype(
         ("minutes", "i4"),
         ("clicks", "f8"),
         ("sessions", "f8"),
-        ("scored", "f8"),  # Early choices that had a baseline to be scored under,
+        ("scored", "f8"),  # Moves early in a session that were scored,
         ("surprisal", "f8"),  # and the sum of their scores.
         ("entropy", "f4"),
         ("full", "i4"),  # Whether `entropy` is over a full window.
@@ -51,7 +51,7 @@ class Hour:
     """The minutes in each bucket of `rows`."""
     rows: Records
     totals: Records
-    """One row for each link."""
+    """The fewest rows that are kept of the whole hour."""
     points: Records
 
     @classmethod
@@ -65,11 +65,16 @@ class Hour:
                 return cls(number, step, rows, totals, points.copy())
         return cls(number, 60, totals, totals, points.copy())
 
-    def coarse(self) -> Self:
+    def coarse(self, scratch: Ids) -> Self:
+        points = merge_points(self.points, self.points["site"])
+        for step in (5, 15):
+            if (
+                self.step <= step
+                and len(rows := merge_rows(self.rows, step, scratch)) <= COARSE_ROWS
+            ):
+                return type(self)(self.number, step, rows, rows, points)
         totals = _sampled(self.totals, COARSE_ROWS, self.number + 1)
-        return type(self)(
-            self.number, 60, totals, totals, merge_points(self.points, self.points["site"])
-        )
+        return type(self)(self.number, 60, totals, totals, points)
 
     def renumbered(self, links: Ids, sites: Ids) -> Self:
         """The points of a site that is gone (-1) are dropped."""
@@ -99,7 +104,7 @@ def merge_rows(rows: Records, step: int, scratch: Ids) -> Records:
         if at < size and merged[at]["link"] == row["link"] and merged[at]["minute"] == minute:
             merged[at]["transitions"] += row["transitions"]
             merged[at]["choices"] += row["choices"]
-            merged[at]["early"] += row["early"]
+            merged[at]["inferred"] += row["inferred"]
         else:
             merged[size] = row
             merged[size]["minute"] = minute
@@ -142,7 +147,7 @@ def _sampled(rows: Records, limit: int, seed: int) -> Records:
     threshold = np.partition(priorities, -limit - 1)[-limit - 1]
     rows = rows.compress(priorities > threshold)
     scales, rounding = np.maximum(threshold / rows["transitions"], 1), rng.random(len(rows))
-    for name in ("transitions", "choices", "early"):
+    for name in ("transitions", "choices", "inferred"):
         rows[name] = rows[name] * scales + rounding
     return rows
 
@@ -163,10 +168,10 @@ class Buckets:
         self.hours = {hour.number: hour for hour in hours}
         self._saved: dict[tuple[Hour, ...], Part] = {}
 
-    def age(self, now: int) -> None:
+    def age(self, now: int, scratch: Ids) -> None:
         """Call at the start of each hour."""
         if hour := self.hours.get(now - FINE_HOURS - 1):
-            self.hours[hour.number] = hour.coarse()
+            self.hours[hour.number] = hour.coarse(scratch)
         if now % 24 == 0:
             oldest = now - KEPT_DAYS * 24
             self.hours = {number: hour for number, hour in self.hours.items() if number >= oldest}

@@ -5,15 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from navtropy.arrays import Ids, Records
-from navtropy.counts.transitions import FIRST_LINK, MAX_ORDER, UNTIMED
+from navtropy.counts.transitions import FIRST_LINK, INFERRED, MAX_ORDER, UNTIMED
 from navtropy.native.intrinsics import prefetch
 from navtropy.native.kernels import allocating_kernel
 from navtropy.times import MINUTE
 
 CHOICE_STEPS = 40
-EARLY_STEPS = 10
-CHOICES_PER_PAGE = CHOICE_STEPS // MAX_ORDER
-"""About the most choices that one session can make on one page."""
 
 CURSOR = np.dtype(
     [
@@ -69,14 +66,14 @@ def tally(
             size += 1
         choice = (transition["flags"] & FIRST_LINK != 0) & (transition["step"] <= CHOICE_STEPS)
         choice &= (transition["step"] > 0) & (transition["target"] != outside[transition["site"]])
-        been_away = False
+        inferred, been_away = transition["flags"] & INFERRED != 0, False
         for back in range(MAX_ORDER - 1):
             same = transition["before"][back] == transition["source"]
             choice &= not (same & been_away)
             been_away |= not same
         row = rows[row_of[link]]
         row["transitions"] += 1
-        row["choices"] += choice
-        row["early"] += choice & (transition["step"] <= EARLY_STEPS)
+        row["choices"] += choice & (not inferred)
+        row["inferred"] += inferred
     cursor["rows"] = size
     return end, sites[:counted], taken[:counted]

@@ -8,6 +8,8 @@ chance of at most 1/s, however long it lasts and however often it is looked at.
 6.7
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -19,6 +21,8 @@ RUN = np.dtype(
         ("score", "f8"),
         ("start", "i8"),
         ("expected", "f8"),  # The hits that would have been usual.
+        ("sure", "f4"),  # The sum of the squared chances: how many of those can be told by context.
+        ("stranded", "f4"),  # How many of `expected` followed no other link either.
         ("hits", "u4"),
         ("visitors", "u4"),
         ("state", "u1"),
@@ -47,17 +51,31 @@ def ratio(usual: float, changed: float, hit: bool, late: bool) -> float:
     return changed / usual / miss if late else changed / usual
 
 
+class Outcome(NamedTuple):
+    """What a trial adds to the counts of a run."""
+
+    time: int
+    visitor: bool
+    """It was the visitor's first on this page."""
+    hit: bool
+    usual: float
+    """The chance of a hit."""
+    stranded: float
+
+
 @kernel
-def extend(run: Record, factor: float, time: int, visitor: bool, hit: bool, usual: float) -> None:
-    """Add a trial that began at `time`, in which a hit had the chance `usual`."""
+def extend(run: Record, factor: float, outcome: Outcome) -> None:
     if run["score"] <= 1:
         run["score"] = 1
         if run["state"] == QUIET:
-            run["start"], run["expected"], run["hits"], run["visitors"] = time, 0, 0, 0
+            run["start"], run["hits"], run["visitors"] = outcome.time, 0, 0
+            run["expected"] = run["sure"] = run["stranded"] = 0
     run["score"] = min(run["score"] * factor, _HIGHEST_SCORE)
-    run["expected"] += usual
-    run["hits"] += hit
-    run["visitors"] += visitor
+    run["expected"] += outcome.usual
+    run["sure"] += outcome.usual**2
+    run["stranded"] += outcome.stranded
+    run["hits"] += outcome.hit
+    run["visitors"] += outcome.visitor
 
 
 @kernel

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from scipy import sparse
 
-from navtropy.alerts.view import WatchView
+from navtropy.alerts.view import AlertView
 from navtropy.analysis.chain import NamedChain
 from navtropy.analysis.results import Goal
 from navtropy.config.model import ModelSettings
@@ -23,7 +23,7 @@ class GoalInPeriod(Goal):
 
 
 def goals_between(
-    watch: WatchView, site: str, goals: list[str], start: int, end: int, limit: int = 0
+    watch: AlertView, site: str, goals: list[str], start: int, end: int, limit: int = 0
 ) -> list[GoalInPeriod]:
     if not goals:
         return []
@@ -41,7 +41,7 @@ def goals_between(
     return [GoalInPeriod(**dict(goal(page)), **times, sessions=sessions) for page in goals]
 
 
-def recent_goals(watch: WatchView, site: str, settings: ModelSettings) -> list[GoalInPeriod]:
+def recent_goals(watch: AlertView, site: str, settings: ModelSettings) -> list[GoalInPeriod]:
     goals = list(dict.fromkeys(settings.goals))
     return goals_between(watch, site, goals, watch.clock - RECENT, watch.clock)
 

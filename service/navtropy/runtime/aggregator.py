@@ -30,7 +30,7 @@ from navtropy.state.part import Part, Parts, prefixed, under
 from navtropy.times import NEVER
 
 if TYPE_CHECKING:
-    from navtropy.alerts.watch import Watch
+    from navtropy.alerts.alerting import Alerting
 
 
 class Aggregator:
@@ -42,14 +42,15 @@ class Aggregator:
         self.failures = FailureTally(pages)
         self.viewers, self.families = PageViewers(pages), Families(pages)
         self.segments = SegmentNames()
-        self.watch: Watch | None = None
+        self.watch: Alerting | None = None
         self.clock = NEVER
         self._first_click: int | None = None
         self._retention = Retention(pages, self.links, settings.counts.max_links)
         if not quick:
-            from navtropy.alerts import watch
+            from navtropy.alerts import alerting
 
-            self.watch = watch.Watch(settings.alerts, pages, self.links)
+            tables = pages, self.links, self.families, self.segments.name
+            self.watch = alerting.Alerting(settings.alerts, *tables)
 
     def add(self, batches: Iterable[Records | FailureBatch]) -> None:
         for batch in batches:
@@ -75,6 +76,7 @@ class Aggregator:
     def _add_failures(self, failures: FailureBatch) -> None:
         if self.watch:
             self.failures.add(failures)
+            self.watch.add_failures(*failures)
 
     def advance(self, clock: int) -> None:
         """Say that every transition before this time has been added."""
@@ -88,6 +90,8 @@ class Aggregator:
         self._first_click = self._first_click and min(self._first_click, clock)
         self.failures.rewind(clock)
         self.families.rewind(clock)
+        if self.watch:
+            self.watch.rewind(clock)
 
     def make_room(self) -> tuple[Ids, Ids] | None:
         """Returns the new numbers of the pages and sites, if some had to go."""
@@ -106,6 +110,8 @@ class Aggregator:
         numbers = rename_table(self.pages, renamer)
         self.renumber(*numbers)
         self.families.regroup(self.viewers.sightings(self.clock))
+        if self.watch:
+            self.watch.learn_afresh()
         return numbers
 
     def recall_viewers(self, users: PackedUsers) -> None:
@@ -177,7 +183,7 @@ class Aggregator:
             **prefixed("families", self.families.save()),
             "segments": self.segments.save(),
         }
-        return parts | (prefixed("watch", self.watch.save()) if self.watch else {})
+        return parts | (prefixed("alerting", self.watch.save()) if self.watch else {})
 
     def restore(self, parts: Parts) -> None:
         """Call once the pages are restored."""
@@ -191,4 +197,4 @@ class Aggregator:
             self.families.restore(under("families", parts))
             self.segments.restore(parts["segments"])
         if self.watch:
-            self.watch.restore(under("watch", parts))
+            self.watch.restore(under("alerting", parts))

@@ -85,8 +85,8 @@ class Publisher:
     def publish(self, saving: CheckpointStatus) -> None:
         started, now, reading = time.thread_time(), wall_clock(), self._host.reading()
         if self._delivering:
-            if self._liveness.check(reading, self._aggregator.clock, now) is not None:
-                self._alerting._incidents.go_live()
+            if (since := self._liveness.check(reading, self._aggregator.clock, now)) is not None:
+                self._alerting.go_live(since)
             self._health.check(now, self._problems(reading, saving, now))
         self._status = self._new_status(reading, saving)
         self.due = time.monotonic() + max(_PUBLISH_SECONDS, _REST * (time.thread_time() - started))

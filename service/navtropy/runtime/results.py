@@ -14,7 +14,7 @@ from navtropy.counts.failures import FailureView
 from navtropy.sessions.navigation.findings import LearnedPath
 
 if TYPE_CHECKING:
-    from navtropy.alerts.view import WatchView
+    from navtropy.alerts.view import AlertView
     from navtropy.analysis.site import SiteAnalysis
 
 
@@ -42,7 +42,7 @@ class Status:
     """The figures that are current as of the latest click."""
 
     totals: Totals
-    watch: WatchView | None
+    watch: AlertView | None
     dropped: dict[str, int]
     first_click: int | None
     clock: int | None

@@ -65,9 +65,3 @@ def rank_changes(pages: Ints, scores: Floats, least: float) -> Ints:
     _, groups = np.unique(pages[changed], return_inverse=True)
     totals = np.bincount(groups, scores[changed])
     return changed[np.lexsort((-scores[changed], groups, -totals[groups]))]
-
-
-def log_likelihood_ratio(hits: float, trials: float, one: float, other: float) -> float:
-    """How much better the share `one` explains `hits` in `trials` than `other` does, in nats."""
-    one, other = (min(max(share, 0.005), 0.995) for share in (one, other))
-    return hits * math.log(one / other) + (trials - hits) * math.log((1 - one) / (1 - other))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
-from navtropy.alerts.models import Alert, Comparison, Point
+from navtropy.alerts.models import Alert, Comparison, MainLink, Point
 from navtropy.outputs.api.context import SiteName, Watched
 from navtropy.outputs.api.parameters import AskedPeriod, Time
 from navtropy.times import from_datetime
@@ -21,6 +21,14 @@ def alerts(watch: Watched, site: str | None = None, active: bool | None = None) 
         if (site is None or alert.site in (site, None)) and active in (None, alert.ended is None)
     ]
     return sorted(found, key=lambda alert: alert.started, reverse=True)
+
+
+@router.get("/sites/{site}/coverage")
+def coverage(
+    site: SiteName, watch: Watched, limit: Annotated[int, Query(ge=1, le=5000)] = 100
+) -> list[MainLink]:
+    """The main links, the most followed first, and how soon a break of each would be noticed."""
+    return watch.coverage(site, limit)
 
 
 @router.get("/sites/{site}/series")
@@ -43,7 +51,7 @@ def compare(
     after_start: Time,
     after_end: Time | None = None,
 ) -> Comparison:
-    """The links whose share differs between two periods, by the same evidence as an alert."""
+    """The links whose share differs between two periods by more than chance explains."""
     before = from_datetime(before_start), from_datetime(before_end)
     after = from_datetime(after_start), from_datetime(after_end) if after_end else watch.clock
     if before[0] >= before[1] or after[0] >= after[1]:

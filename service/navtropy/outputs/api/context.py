@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from fastapi import Depends, HTTPException, Request
 
-from navtropy.alerts.view import WatchView
+from navtropy.alerts.view import AlertView
 from navtropy.analysis.site import SiteAnalysis
 from navtropy.runtime.results import Results
 from navtropy.runtime.service import Service
@@ -35,11 +35,11 @@ def _site(site: SiteName, results: Current) -> SiteAnalysis:
     return results.analysis(site)
 
 
-async def _watch(results: Current) -> WatchView:
+async def _watch(results: Current) -> AlertView:
     watch = results.status().watch
     assert watch
     return watch
 
 
 Site = Annotated[SiteAnalysis, Depends(_site)]
-Watched = Annotated[WatchView, Depends(_watch)]
+Watched = Annotated[AlertView, Depends(_watch)]

@@ -1,17 +1,15 @@
 """Recent entropy, alerts and their delivery."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import get_args
+from collections.abc import Iterable, Iterator
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from navtropy.alerts.delivery import Notifier
-from navtropy.alerts.models import Kind
-from navtropy.alerts.view import WatchView
+from navtropy.alerts.view import AlertView
 
 
-def families(view: WatchView, notifier: Notifier) -> Iterator[Metric]:
+def families(view: AlertView, sources: Iterable[str], notifier: Notifier) -> Iterator[Metric]:
     def gauge(name: str, text: str, *labels: str) -> GaugeMetricFamily:
         return GaugeMetricFamily(f"navtropy_{name}", text, labels=labels)
 
@@ -58,10 +56,10 @@ def families(view: WatchView, notifier: Notifier) -> Iterator[Metric]:
         if summary.recent_surprisal is not None:
             surprisal.add_metric([site], summary.recent_surprisal)
         learning.add_metric([site], summary.learning.progress)
-        for kind in get_args(Kind):
+        for kind in ("transition", "entropy", "silence"):
             active.add_metric([site, kind], min(open_alerts[site, kind], 1))
     troubled = {alert.source for alert in paging if alert.source}
-    for source in sorted(troubled.union(view.sources)):
+    for source in sorted(troubled.union(sources)):
         source_silent.add_metric([source], source in troubled)
 
     waiting = gauge(

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from prometheus_client.core import GaugeMetricFamily, Metric
 
-from navtropy.alerts.view import WatchView
+from navtropy.alerts.view import AlertView
 from navtropy.analysis.model import ModelAnalysis
 from navtropy.outputs.goals import recent_goals
 
 
-def families(watch: WatchView, models: Mapping[str, ModelAnalysis]) -> Iterator[Metric]:
+def families(watch: AlertView, models: Mapping[str, ModelAnalysis]) -> Iterator[Metric]:
     chance = GaugeMetricFamily(
         "navtropy_goal_recent_probability",
         "Chance that a session reaches the goal page, in the last hour of event time.",

@@ -22,7 +22,8 @@ class Scrape:
         assert status.watch
         yield from counts.families(status)
         yield from beacon.families(self._refused_reports)
-        yield from alerts.families(status.watch, self._service.notifier)
+        sources = [source.name for source in status.sources]
+        yield from alerts.families(status.watch, sources, self._service.notifier)
         models = {site: each.model for site, each in analyses.items()}
         yield from model.families(models)
         yield from goals.families(status.watch, models)

@@ -40,7 +40,7 @@ def sections(results: Results) -> Iterator[RenderableType]:
         if status.watch:
             from navtropy.outputs.report import alerts, groups, model
 
-            yield alerts.section(status.watch.summary(site))
+            yield alerts.section(status.watch.summary(site), status.watch.coverage(site))
             yield model.section(results.analysis(site).model)
             yield groups.section(results.analysis(site).groups)
     if len(totals) > _SITES_SHOWN:
