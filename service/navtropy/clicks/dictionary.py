@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from navtropy.arrays import Ids, Keys, Records, joined
+from navtropy.arrays import Ids, Keys, Records
 from navtropy.clicks.batch import ClickBatch, PageName
 from navtropy.native.index import Index
 
@@ -39,9 +39,12 @@ class PageDictionary:
         return numbers
 
     def number(self, batch: ClickBatch) -> Records:
-        """A batch as `CLICK` records, with the pages numbered by this dictionary."""
+        """A batch as `CLICK` records, with the pages numbered by this dictionary.
+
+        They are taken from the batch, which is left with its plain clicks.
+        """
         rows, keys, names = batch.named_rows()
-        rows = joined([rows]) if batch.detailed else rows  # The batch may be read again.
+        batch.detailed = None
         rows["page"] = self.admit(keys, names).take(rows["page"])
         return rows
 

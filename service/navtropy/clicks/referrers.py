@@ -34,10 +34,18 @@ class ReferrerFinder:
     def __init__(self, settings: InputSettings, pages: PageNamer) -> None:
         self._pages = pages
         self._aliases = {host.lower(): site for host, site in settings.hosts.items()}
+        self._memo = Memo(np.uint64, np.uint32, np.uint16, np.uint8, entries=1 << 18)
         self._hosts = Memo(np.uint32, np.uint16, np.uint8)
         self._are_page_names = Verdicts(lambda text: not _NO_PAGE_NAME.match(text))
 
     def find(self, sites: SiteColumn, urls: Texts, requests: Mask) -> Referrers:
+        places, entries, columns = self._memo.get(
+            keyed_hashes(SECRET, urls, sites.hashes(SECRET) ^ requests),
+            lambda rows: self._read(sites[rows], urls[rows], requests[rows]),
+        )
+        return Referrers(*(column.take(entries).take(places) for column in columns))
+
+    def _read(self, sites: SiteColumn, urls: Texts, requests: Mask) -> list[Any]:
         scheme = urls.until(b"/?#")
         rest = urls.after(scheme, 0)
         absolute = (rest.byte(0) == SLASH) & (rest.byte(1) == SLASH)
@@ -60,7 +68,7 @@ class ReferrerFinder:
         known = urls.present & (absolute | ~scheme.present)
         if len(rows := np.flatnonzero(urls.present & ~known & ~requests)):
             known[rows] = self._are_page_names(urls[rows])
-        return Referrers(pages * known, origins * known, marks * known, arrivals)
+        return [pages * known, origins * known, marks * known, arrivals]
 
     def _read_host(self, site: str, text: bytes) -> tuple[int, int, int]:
         host = text[-300:].decode("latin-1").lower().rpartition("@")[2]

@@ -73,17 +73,22 @@ class UserFinder:
                 named = addressed & chosen.present & requests
             ids, addressed = chosen.otherwise(ids), addressed & ~chosen.present
 
-        floats = (ids.byte(1) == DOT) | (ids.data.take(ids.ends - 2, mode="clip") == DOT)
-        ids = ids.rewritten((floats | (ids.byte(0) == ord("#"))) & ids.present, _as_meant)
+        if records.has(Field.USER) or records.has(Field.CHOSEN_USER) or self._cookie:
+            floats = (ids.byte(1) == DOT) | (ids.data.take(ids.ends - 2, mode="clip") == DOT)
+            ids = ids.rewritten((floats | (ids.byte(0) == ord("#"))) & ids.present, _as_meant)
 
         places = np.flatnonzero(addressed | named)
         addresses = clients = records[Field.ADDRESS][rows[places]]
         if len(places):
             addresses = self._clients.find(addresses, records[Field.FORWARDED][rows[places]], watch)
             clients = addresses.joined(records[Field.AGENT][rows[places]])
-        plain, cookied = np.flatnonzero(~named[places]), np.flatnonzero(named[places])
-        ids = _as_text(ids.replaced(places[plain], clients[plain]))
-        return FoundUsers(ids, addresses[plain], places[cookied], _as_text(clients[cookied]))
+        cookied = np.flatnonzero(named[places])
+        without_cookie, with_cookie = _as_text(clients[cookied]), places[cookied]
+        if len(cookied):
+            plain = np.flatnonzero(~named[places])
+            places, clients, addresses = places[plain], clients[plain], addresses[plain]
+        ids = _as_text(ids.replaced(places, clients))
+        return FoundUsers(ids, addresses, with_cookie, without_cookie)
 
     @staticmethod
     def _cookies(headers: Texts, name: str) -> Texts:

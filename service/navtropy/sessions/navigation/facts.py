@@ -48,15 +48,22 @@ class Facts(NamedTuple):
 
 
 @kernel
+def home(table: Records, key: np.uint64) -> int:
+    """The slot in which a key is most likely to be."""
+    return int(np.int64(mix(key) >> np.uint64(1)) & len(table) - 1)
+
+
+@kernel
 def find(table: Records, key: np.uint64) -> int:
     """A key's slot, or else the one that it would take."""
-    first = weakest = np.int64(mix(key) >> np.uint64(1)) & len(table) - _WAYS
-    for slot in range(first, first + _WAYS):
+    first = weakest = home(table, key)
+    for way in range(_WAYS):
+        slot = first ^ way
         if table[slot]["key"] == key or not table[slot]["weight"]:
             return slot
         if table[slot]["weight"] < table[weakest]["weight"]:
-            weakest = np.int64(slot)
-    return int(weakest)
+            weakest = slot
+    return weakest
 
 
 @kernel

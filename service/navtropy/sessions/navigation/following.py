@@ -11,7 +11,7 @@ from navtropy.native.kernels import kernel
 from navtropy.sessions.counting import visitor_of
 from navtropy.sessions.navigation import calls, output, referrers, robots, walks
 from navtropy.sessions.navigation.clients import NOWHERE, lifetime, place_of, since
-from navtropy.sessions.navigation.facts import Facts, claim, find, zero
+from navtropy.sessions.navigation.facts import Facts, claim, find, home, zero
 from navtropy.sessions.navigation.output import Output, add_click, add_note
 from navtropy.sessions.navigation.walks import NONE
 
@@ -34,6 +34,8 @@ def follow(
             return at
         soon = min(at + 6, len(rows) - 1)
         prefetch(clients, client_rows[soon])
+        prefetch(facts.pages, home(facts.pages, keys[rows[soon]["page"]]))
+        prefetch(facts.pages, home(facts.pages, rows[soon]["referrer"]))
         row, client = rows[at], clients[client_rows[at]]
         cursor["clock"] = max(cursor["clock"], min(row["time"], until))
         if client["expires"] < cursor["clock"]:
