@@ -7,10 +7,11 @@ import numpy as np
 from navtropy.arrays import Mask, Records
 from navtropy.clicks.drops import Drop
 from navtropy.clicks.memo import Verdicts
+from navtropy.formats.ambiguous_times import AMBIGUOUS_TIME
 from navtropy.formats.fields import Field
 from navtropy.formats.parser import ParsedLines
 from navtropy.formats.spans import Kind
-from navtropy.formats.timestamps import AMBIGUOUS_TIME, NO_TIME
+from navtropy.formats.timestamps import NO_TIME
 from navtropy.times import DAY, SECOND
 
 FURTHEST_AHEAD = 1826 * DAY

@@ -4,6 +4,15 @@ import numpy as np
 
 from navtropy.arrays import Ids, Ints, Keys, Mask
 from navtropy.formats.fields import FOLD, OWN, Field
+from navtropy.formats.json_paths import (
+    NESTED_RECORD,
+    NO_PATH,
+    ROOT,
+    extend,
+    path_of,
+    path_table,
+    slot_of,
+)
 from navtropy.formats.spans import FIELDS, UNRANKED, Kind, Spans, erase, is_value, store
 from navtropy.formats.vocabulary import Vocabulary
 from navtropy.native.kernels import kernel
@@ -23,12 +32,6 @@ from navtropy.native.texts import (
 
 MAX_DEPTH = 64
 
-# A key is known by the FNV-1a hash of its dotted path, which is extended byte by byte.
-_ROOT, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
-_NOWHERE = np.uint64(1)
-"""The path of what no name can reach, such as an array's second item."""
-_SLOTS = 8192
-_NESTED_RECORD = -1
 _FOLD = as_array(FOLD)
 _BLANK = byte_set(b" \t\r")
 _NUMBER = byte_set(b"0123456789+-.eE")
@@ -56,42 +59,13 @@ _WHO_OR_HOW = _bits(
 
 class JsonLines:
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._paths = np.zeros(_SLOTS, np.uint64)
-        self._meanings = np.zeros((_SLOTS, 2), np.int32)
-        nested = {name + b".": (_NESTED_RECORD, 0) for name in vocabulary.nested_records}
-        for name, meaning in [*vocabulary.meanings.items(), *nested.items()]:
-            path = _path(name)
-            slot = path % _SLOTS
-            while self._paths[slot]:
-                slot = (slot + 1) % _SLOTS
-            self._paths[slot], self._meanings[slot] = path, meaning
+        self._paths, self._meanings = path_table(vocabulary)
 
     def scan(self, spans: Spans, rows: Ints, *, root: bytes = b"") -> None:
         """`root` is put before every key."""
         stack = np.empty(MAX_DEPTH, np.uint64), np.empty(MAX_DEPTH, np.bool_)
-        ranks, start = np.empty(FIELDS, np.int32), np.uint64(_path(root))
+        ranks, start = np.empty(FIELDS, np.int32), np.uint64(path_of(root))
         _scan(*spans.arrays(), rows, start, self._paths, self._meanings, *stack, ranks)
-
-
-def _path(name: bytes) -> int:
-    path = int(_ROOT)
-    for byte in name:
-        path = (path ^ byte) * int(_PRIME) % 2**64
-    return path
-
-
-@kernel
-def _extend(path: np.uint64, byte: int) -> np.uint64:
-    return (path ^ np.uint64(byte)) * _PRIME
-
-
-@kernel
-def _slot(paths: Keys, path: np.uint64) -> int:
-    """Where a path is in the table, or an empty slot."""
-    slot = wide(path % np.uint64(_SLOTS))
-    while paths[np.uint64(slot)] and paths[np.uint64(slot)] != path:
-        slot = (slot + 1) % _SLOTS
-    return slot
 
 
 @kernel
@@ -110,7 +84,7 @@ def _scan(
         respelled = 0  # Not 0 if folding has changed the latest key.
         record_depth = 0  # Of the object in which a shipper has put the record.
         # GA4 and OpenTelemetry write `list.name` as `"list": [{"key": "name", "value": ...}]`.
-        pair_depth, pair_path, pair_first, pair_last = 0, _NOWHERE, 0, 0
+        pair_depth, pair_path, pair_first, pair_last = 0, NO_PATH, 0, 0
         while True:
             while _BLANK[data[np.uint64(at)]]:
                 at += 1
@@ -122,10 +96,10 @@ def _scan(
                     while not _STRING_END[data[np.uint64(at)]]:
                         folded = _FOLD[data[np.uint64(at)]]
                         respelled |= folded ^ data[np.uint64(at)]
-                        path, at = _extend(path, folded), at + 1
+                        path, at = extend(path, folded), at + 1
                     if data[np.uint64(at)] != BACKSLASH or at + 1 >= end:
                         break
-                    at, path = at + 2, _NOWHERE
+                    at, path = at + 2, NO_PATH
                 if data[np.uint64(at)] != QUOTE:
                     break
                 at += 1
@@ -161,13 +135,13 @@ def _scan(
                 if data[at] != (_CLOSE if keyed else _CLOSE_ARRAY):
                     if depth == MAX_DEPTH:
                         break
-                    parents[depth] = _extend(path, DOT) if depth else root
+                    parents[depth] = extend(path, DOT) if depth else root
                     in_array[depth] = not keyed
                     if keyed and depth and in_array[depth - 1] and not pair_depth:
-                        pair_depth, pair_path, pair_first, pair_last = depth + 1, _NOWHERE, 0, 0
-                    elif keyed and depth and paths[_slot(paths, parents[depth])]:
-                        parents[depth], record_depth = _ROOT, record_depth or depth + 1
-                    path = _extend(parents[depth], _ZERO)
+                        pair_depth, pair_path, pair_first, pair_last = depth + 1, NO_PATH, 0, 0
+                    elif keyed and depth and paths[slot_of(paths, parents[depth])]:
+                        parents[depth], record_depth = ROOT, record_depth or depth + 1
+                    path = extend(parents[depth], _ZERO)
                     depth += 1
                     continue
                 at += 1
@@ -177,21 +151,21 @@ def _scan(
                     word, at = word << 8 | data[at], at + 1
                 if word != _TRUE and word != _FALSE and word != _NULL:
                     break
-                if word == _TRUE and meanings[_slot(paths, path), 0] == _ORIGINATOR:
+                if word == _TRUE and meanings[slot_of(paths, path), 0] == _ORIGINATOR:
                     last = at
 
             if pair_depth and last > first:
-                if path == _extend(_extend(_extend(parents[pair_depth - 1], _K), _E), _Y):
+                if path == extend(extend(extend(parents[pair_depth - 1], _K), _E), _Y):
                     pair_path = parents[pair_depth - 2]
                     for place in range(first, last):
-                        pair_path = _extend(pair_path, _FOLD[data[np.uint64(place)]])
+                        pair_path = extend(pair_path, _FOLD[data[np.uint64(place)]])
                 elif not pair_last:
                     pair_first, pair_last = first, last
-                if pair_last and pair_path != _NOWHERE:
+                if pair_last and pair_path != NO_PATH:
                     path, first, last = pair_path, pair_first, pair_last
 
-            slot = _slot(paths, path)
-            if paths[np.uint64(slot)] and meanings[np.uint64(slot), 0] != _NESTED_RECORD:
+            slot = slot_of(paths, path)
+            if paths[np.uint64(slot)] and meanings[np.uint64(slot), 0] != NESTED_RECORD:
                 field, rank = wide(meanings[np.uint64(slot), 0]), wide(meanings[np.uint64(slot), 1])
                 if record_depth and rank:
                     rank = max(rank, OWN + 1)
@@ -220,7 +194,7 @@ def _scan(
             if not depth or data[np.uint64(at)] != COMMA:
                 whole = not depth and data[at] == NEWLINE
                 break
-            at, keyed, path = at + 1, not in_array[depth - 1], _NOWHERE
+            at, keyed, path = at + 1, not in_array[depth - 1], NO_PATH
 
         if whole:
             kinds[row], escapes[row] = _classify(bounds, in_use, row, ranks, filled, own), escape

@@ -105,7 +105,7 @@ def _from_apache(text: str) -> tuple[str, int]:
     if spelled := _TIME_DIRECTIVES.search(text):
         pattern = _DIRECTIVE.sub(lambda m: re.sub("^(begin|end):", "", m[1]), spelled[0])
         pattern = pattern.replace("msec_frac", "000").replace("usec_frac", "000000")
-        # Only what comes before the last space has to be stepped over.
+        # The time's own spaces must not end it, so it is at least this long.
         width = datetime(2001, 5, 1, tzinfo=UTC).strftime(pattern).rfind(" ") + 1
         text = text.replace(spelled[0], "${timestamp}", 1)
 
@@ -146,7 +146,8 @@ def _steps(text: str, vocabulary: Vocabulary, time_width: int = 0) -> list[Step]
         elif field in (Field.REQUEST, Field.AGENT, Field.COOKIES):
             shape = Shape.PHRASE
         elif name == "remote_user":
-            # A login may hold spaces, but with no dash before it any prefix would pass for one.
+            # A login may hold spaces. But after an ident that is not a fixed dash, that would let
+            # the template match a line with any prefix, and take the prefix for the address.
             shape = Shape.WORD if "$remote_ident" in text else Shape.PHRASE
 
         stop = fixed[0][:1] or b" "

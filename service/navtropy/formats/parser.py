@@ -13,12 +13,13 @@ import numpy as np
 from navtropy.arrays import Ints, Mask
 from navtropy.config.input import InputSettings
 from navtropy.formats import dialects, values
+from navtropy.formats.ambiguous_times import mark_ambiguous
 from navtropy.formats.fields import Field
 from navtropy.formats.json_lines import JsonLines
 from navtropy.formats.log_formats import known_templates, pasted_template
 from navtropy.formats.spans import Kind, Scanner, Spans
 from navtropy.formats.tables import SNOWPLOW, Header, Table, find_header
-from navtropy.formats.timestamps import NO_TIME, mark_ambiguous, read_times
+from navtropy.formats.timestamps import NO_TIME, read_times
 from navtropy.formats.vocabulary import Vocabulary
 from navtropy.formats.wrappers import MAX_WRAPPERS, Prefixes, open_envelopes
 from navtropy.native.texts import Bytes, Texts
@@ -87,7 +88,8 @@ class Parser:
         spans, settings = Spans.of(data), self._syntaxes.settings
         count = len(spans.lines)
         records = ParsedLines(spans, np.empty(count, np.int64), np.ones(count, np.bool_))
-        # What follows a new header is scanned again. Windows that start small keep that linear.
+        # A new header means scanning the rest of the window again. So the window after one is
+        # small, and a log with many headers still takes linear time.
         start, size = 0, _LARGEST_WINDOW
         while start < count:
             window = slice(start, min(start + size, count))
@@ -134,7 +136,7 @@ class Parser:
                 rows = rows[spans.kinds.take(rows) == Kind.UNREAD.value]
 
     def _follow_headers(self, records: ParsedLines, window: slice) -> int:
-        """Look among lines with no time for those that are no records. Return where to go on."""
+        """Find headers and comments among the lines with no time. Returns the next row to scan."""
         spans, untimed = records.spans, records.times[window] == NO_TIME
         rows = np.flatnonzero(untimed & (spans.kinds[window] != Kind.JSON.value)) + window.start
         if not len(rows):

@@ -108,7 +108,7 @@ def _scan(
     data: Bytes, starts: Ids, ends: Ids, bounds: Ids, in_use: Mask, kinds: Bytes, escapes: Bytes,
     rows: Ints, meanings: Ids, delimiter: int, raw: bool, kind: int, ranks: Ids,
 ) -> None:  # fmt: skip
-    """Read rows that have a cell for each column. A `raw` row has no quoting, and may run on."""
+    """Read rows with a cell for each column. A `raw` row has no quoting, and may have more."""
     also = _TAB if delimiter == SPACE else delimiter
     for row in rows:
         at, end = wide(starts[row]), wide(ends[row])

@@ -67,6 +67,7 @@ class Template:
             or (first.meaning.field == Field.TIME and first.stop == SPACE)
             or second.before.lstrip().startswith(b"| ")
         )
+        """Whether `Prefixes` might take the start of such a line for a container's prefix."""
         self._text = as_array(b"".join(step.before for step in steps))
         offsets = np.cumsum([0, *(len(step.before) for step in steps), 0])
         self._steps = np.array(
@@ -138,7 +139,7 @@ def _scan(
                 ranks[field] = rank
                 filled |= 1 << field
 
-        # An open quote in what is left shows a line that was torn, or has another run into it.
+        # An open quote in what is left shows a line that was cut short, or two run together.
         whole = done >= required and (read == end or data[read] <= SPACE)
         if whole:
             for at in range(read, end):

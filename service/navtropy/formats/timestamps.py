@@ -1,6 +1,5 @@
 """Times as logs and exports spell them. Spellings may be mixed, and none is guessed at."""
 
-import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -8,8 +7,6 @@ import numpy as np
 
 from navtropy.arrays import Ids, Ints, Mask
 from navtropy.config.input import InputSettings
-from navtropy.formats.fields import Field
-from navtropy.formats.spans import Spans
 from navtropy.formats.written_dates import LOWER_CASE, MONTHS, UTC_NAMES, as_rfc_3339, digits
 from navtropy.native.kernels import kernel
 from navtropy.native.texts import (
@@ -26,7 +23,7 @@ from navtropy.native.texts import (
 )
 from navtropy.times import DAY, HOUR, MINUTE, SECOND, from_datetime, to_datetime
 
-NO_TIME, AMBIGUOUS_TIME = -1, -2
+NO_TIME = -1
 EPOCH_FORMAT = "%s"
 """The `time_format` which says that every number is an epoch number."""
 
@@ -41,9 +38,6 @@ _MONTH_STARTS = (
 _UNITS = np.array([10**18 // 10**decimal for decimal in range(20)])
 _QUARTER = 15 * MINUTE
 _DIGITS_ONLY_FROM = 19900101_000000 * 1000  # That date, taken for milliseconds, is the year 2600.
-_EARLY = 3000 * DAY
-_SPREADSHEET_DAYS = 36_526 * SECOND, 51_136 * SECOND  # The years 2000 to 2039.
-_BARE_DATE = re.compile(rb"(199|20[0-4])\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4})?")
 
 
 def read_times(times: Texts, dates: Texts | None, settings: InputSettings) -> Ints:
@@ -65,26 +59,6 @@ def read_times(times: Texts, dates: Texts | None, settings: InputSettings) -> In
         shifts = [from_datetime(wall.replace(tzinfo=zone)) - from_datetime(wall) for wall in walls]
         result[local] += np.array(shifts)[which]
     return np.maximum(result, NO_TIME)
-
-
-def mark_ambiguous(times: Ints, spans: Spans) -> bool:
-    """Mark the numbers that may be dates, and would pass for times of the 1970s.
-
-    They are `20270102` and a spreadsheet's count of days. But some streams count seconds from
-    zero, so marking stops at the first small number that is neither. True if there is one.
-    """
-    first_day, last_day = _SPREADSHEET_DAYS
-    if times.min(initial=_EARLY) >= _EARLY:
-        return False
-    rows = np.flatnonzero((times >= 0) & (times < _EARLY))
-    texts = spans[Field.TIME][rows].otherwise(spans[Field.DATE][rows])
-    for row, text in zip(rows, texts.tolist(), strict=True):
-        if b":" in text:
-            continue
-        if not (first_day <= times[row] < last_day or _BARE_DATE.fullmatch(text)):
-            return True
-        times[row] = AMBIGUOUS_TIME
-    return False
 
 
 def _parsed(times: Texts) -> tuple[Ints, Mask]:
@@ -135,7 +109,7 @@ def _parse(data: Bytes, starts: Ids, ends: Ids, months: Ints, times: Ints, local
                     number, decimals = number * 10 + decimals // 10**17, decimals % 10**17 * 10
             if at < end:
                 continue
-            # Seconds, milliseconds, microseconds or nanoseconds: their eras do not overlap.
+            # The size tells the unit: seconds, milliseconds, microseconds or nanoseconds.
             if number < 10**11:
                 times[row] = number * SECOND + decimals // 10**12
             elif number < 10**14:
