@@ -11,8 +11,12 @@ from typing import Annotated, NoReturn, TextIO
 import typer
 
 from navtropy.errors import NavtropyError
+from navtropy.terminal import printable
 
-COMMANDS = ("demo", "serve", "analyze", "export", "check", "simulate", "test-alert")
+COMMANDS = (
+    *("demo", "serve", "analyze", "export", "check", "simulate"),
+    *("test-alert", "alerts", "mark", "accept", "mute", "unmute", "compare"),
+)
 """Each is a function in `navtropy.commands`, in a module of its name, with `_` for `-`."""
 
 
@@ -83,7 +87,7 @@ def _root(
 
 class _Formatter(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
-        return _printable(super().formatMessage(record))
+        return printable(super().formatMessage(record))
 
 
 class _Handler(logging.StreamHandler[TextIO]):
@@ -99,11 +103,6 @@ def _start_logging() -> None:
     logging.getLogger("navtropy").setLevel(logging.INFO)
 
 
-def _printable(text: str) -> str:
-    """Messages quote what visitors sent, which must not forge a line or drive a terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-
-
 def _fail(message: str, status: int = 1) -> NoReturn:
-    print(f"navtropy: {_printable(message)}", file=sys.stderr)
+    print(f"navtropy: {printable(message)}", file=sys.stderr)
     sys.exit(status)

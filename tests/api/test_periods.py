@@ -72,5 +72,5 @@ def test_a_question_is_answered_as_asked_or_refused(client, query, status, detai
 def test_every_route_refuses_a_parameter_that_it_does_not_have(client):
     for path, methods in client.app.openapi()["paths"].items():
         for method in methods if path.startswith("/api/v1") else ():
-            answer = client.request(method, re.sub(r"{\w+}", "default", path), params={"since": 1})
-            assert "there is no parameter 'since'" in answer.text, (method, path)
+            answer = client.request(method, re.sub(r"{\w+}", "default", path), params={"odd": 1})
+            assert "there is no parameter 'odd'" in answer.text, (method, path)

@@ -9,6 +9,7 @@ import xxhash
 from navtropy.alerts.delivery import receiver
 from navtropy.alerts.delivery.formats.webhook import Webhook
 from navtropy.errors import NavtropyError
+from navtropy.runtime.store.migrations.to_format_2 import on_call
 from navtropy.state.part import Part
 from tests.support.notifying import ENDED, OPEN, THEN, changed, deliver, started
 from tests.support.processes import wait_for
@@ -108,6 +109,13 @@ def test_a_mute_stops_the_pager_and_its_end_starts_it_again(hook):
     ]
 
 
+def test_an_end_alone_is_sent_only_for_an_alert_that_was_never_seen_open(hook):
+    with started(webhooks=[hook.url]) as notifier:
+        deliver(notifier, changed(muted_until=THEN))
+        deliver(notifier, ENDED, changed(ENDED, id="b"))
+    assert told(hook) == [("b", "resolved")]
+
+
 def test_an_alert_that_vanishes_does_not_fire_for_ever(hook):
     with started(webhooks=[hook.url]) as notifier:
         deliver(notifier, OPEN)
@@ -153,7 +161,9 @@ def test_format_1_keeps_its_waiting_messages_and_its_labels(hook):
 
     key = xxhash.xxh3_64_hexdigest(f"{hook.url}/api/v2/alerts".encode())
     meta = {"firing": [old("a")], "resolved": ["b"], "waiting": {key: [old("b", THEN.isoformat())]}}
-    with started(Part(meta=meta), alertmanagers=[hook.url]) as notifier:
+    with started(
+        on_call.add({"notifier": Part(meta=meta)})["notifier"], alertmanagers=[hook.url]
+    ) as notifier:
         deliver(notifier, changed(ENDED, kind="entropy"), changed(ENDED, id="b"))
     ended = [alert for [alert] in hook.taken if alert["endsAt"] <= datetime.now(UTC).isoformat()]
     labels = {

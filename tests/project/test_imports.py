@@ -13,8 +13,8 @@ PACKAGE = ROOT / "service" / "navtropy"
 
 # A module may import from its own package and from the rows above it.
 LAYERS = [
-    {"arrays", "errors", "times"},
-    {"config", "native", "state"},
+    {"arrays", "errors", "terminal", "times"},
+    {"config", "http_client", "native", "state"},
     {"sources", "formats", "simulation"},
     {"clicks"},
     {"markov"},

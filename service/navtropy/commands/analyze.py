@@ -2,13 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
+from zoneinfo import ZoneInfo
 
 from typer import Option
 
 from navtropy.commands.options import ConfigOption, FilesArgument
 from navtropy.commands.reading import read_files
 from navtropy.errors import NavtropyError
+
+if TYPE_CHECKING:
+    from navtropy.alerts.models import Marker
 
 
 def analyze(
@@ -19,6 +23,9 @@ def analyze(
     ] = False,
     html: Annotated[
         Path | None, Option(metavar="OUT", help="Also write the dashboard as one offline file.")
+    ] = None,
+    markers: Annotated[
+        Path | None, Option(metavar="FILE", help="Deploys and the like: a time and a text a line.")
     ] = None,
     config: ConfigOption = None,
 ) -> None:
@@ -34,7 +41,12 @@ def analyze(
         raise NavtropyError(f"--html would overwrite the input {html}")
     if html and _holds_other_data(html):
         raise NavtropyError(f"--html would overwrite {html}, which is not HTML: name a new file")
+    if quick and markers:
+        raise NavtropyError("--markers are for alerts: leave out --quick")
+    marked = _read_markers(markers, config) if markers else None
     run = read_files(files, config, quick=quick)
+    if marked:
+        run.mark(marked)
     if html:
         from navtropy.outputs.dashboard.offline import write_report
 
@@ -46,6 +58,13 @@ def analyze(
         console = Console(highlight=False)
         for section in summary.sections(run):
             console.print(section)
+
+
+def _read_markers(path: Path, config: Path | None) -> "list[Marker]":
+    from navtropy.alerts.markers_file import read_markers
+    from navtropy.config.settings import load_settings
+
+    return read_markers(path, ZoneInfo(load_settings(config).input.timezone))
 
 
 def _holds_other_data(path: Path) -> bool:

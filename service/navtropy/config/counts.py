@@ -19,6 +19,8 @@ class CountSettings(Section):
     """Past this many distinct links, the service folds cold and rare pages into `(other)`."""
     max_histories: int = Field(1_000_000, ge=100)
     """Past this many, rare histories are shortened and sessions are sampled."""
+    max_steps: int = Field(500_000, ge=0)
+    """How many of the latest steps between pages are kept for `compare`, at 28 bytes each."""
     max_users: int = Field(2_000_000, ge=1)
     """Past this many, the service forgets the users who have been idle longest."""
     max_open_sessions: int = Field(1_000_000, ge=1)

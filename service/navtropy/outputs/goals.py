@@ -37,7 +37,8 @@ def goals_between(
             return chain.goal(page, limit)
         return Goal(goal=page, chance=0 if sessions else None, clicks=None)
 
-    times = {"start": to_datetime(start), "end": to_datetime(max(start, min(end, watch.clock)))}
+    start, end = watch.counted(start, end) or (start, end)
+    times = {"start": to_datetime(start), "end": to_datetime(end)}
     return [GoalInPeriod(**dict(goal(page)), **times, sessions=sessions) for page in goals]
 
 

@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from navtropy.alerts.annotations import Annotations
+from navtropy.alerts.releases import Releases
 from navtropy.analysis.snapshot import LinkSnapshot, Snapshot
 from navtropy.analysis.totals import Totals
 from navtropy.arrays import Ids, Ints, Records
@@ -19,9 +22,12 @@ from navtropy.counts.links import LinkTable
 from navtropy.counts.pages import PageTable, Renumbering
 from navtropy.counts.retention import Retention
 from navtropy.counts.segment_names import SegmentNames
+from navtropy.counts.steps import StepLog
 from navtropy.counts.traits import PageTraits
 from navtropy.counts.transitions import CORRECTION
 from navtropy.counts.viewers import PageViewers
+from navtropy.gate.sides import RecentSteps
+from navtropy.markov.tables import Counts
 from navtropy.runtime.messages import InputReport, UserReport
 from navtropy.runtime.naming import rename_table
 from navtropy.runtime.results import Status
@@ -31,6 +37,7 @@ from navtropy.times import NEVER
 
 if TYPE_CHECKING:
     from navtropy.alerts.alerting import Alerting
+    from navtropy.alerts.view import AlertView
 
 
 class Aggregator:
@@ -42,6 +49,10 @@ class Aggregator:
         self.failures = FailureTally(pages)
         self.viewers, self.families = PageViewers(pages), Families(pages)
         self.segments = SegmentNames()
+        fields = list(settings.input.segment_fields())
+        self.steps = StepLog(settings.counts.max_steps, fields)
+        self.annotations = Annotations(settings.model.goals, self._site_links)
+        self._releases = Releases(fields, self.segments)
         self.watch: Alerting | None = None
         self.clock = NEVER
         self._first_click: int | None = None
@@ -71,6 +82,8 @@ class Aggregator:
             self.histories.add(transitions)
             self.families.add(self.viewers.add(transitions))
             self.segments.add(transitions)
+            self.steps.add(transitions)
+            self.annotations.mark(self._releases.add(transitions, self.pages.site_names))
             self.watch.add(transitions, links)
 
     def _add_failures(self, failures: FailureBatch) -> None:
@@ -90,6 +103,7 @@ class Aggregator:
         self._first_click = self._first_click and min(self._first_click, clock)
         self.failures.rewind(clock)
         self.families.rewind(clock)
+        self.steps.rewind(clock)
         if self.watch:
             self.watch.rewind(clock)
 
@@ -128,8 +142,14 @@ class Aggregator:
         self.histories.renumber(pages)
         self.viewers.renumber(pages)
         self.families.renumber(pages)
+        self.steps.renumber(pages)
         if self.watch:
             self.watch.renumber(renumbering)
+
+    def alert_view(self) -> "AlertView":
+        assert self.watch
+        view = self.watch.view()
+        return replace(view, alerts=self.annotations.annotated(view.alerts))
 
     def status(self, reading: InputReport, users: UserReport) -> Status:
         totals = Totals.of(self.pages, self.links, users.tally)
@@ -138,7 +158,9 @@ class Aggregator:
         counted = int(totals.by_site["clicks"].sum()) + later.total()
         return Status(
             totals=totals,
-            watch=self.watch.view() if self.watch else None,
+            watch=self.alert_view() if self.watch else None,
+            annotations=self.annotations.view(),
+            steps=RecentSteps.of(self.steps, self.pages, self.families, self.segments, self.clock),
             dropped=dict(sorted((Counter(reading.dropped) + later).items())),
             first_click=self._first_click,
             clock=None if self.clock == NEVER else self.clock,
@@ -169,6 +191,10 @@ class Aggregator:
     def link_snapshot(self) -> LinkSnapshot:
         return LinkSnapshot(self.pages, self.links)
 
+    def _site_links(self, site: str) -> tuple[list[str], Counts] | None:
+        snapshot = self.link_snapshot()
+        return (snapshot.pages(site), snapshot.links(site)) if site in snapshot.sites else None
+
     def snapshot(self, sample: PackedUsers, users_by_site: Ints) -> Snapshot:
         traits = PageTraits(self.viewers.public(), self.families.by_page, self.families.names)
         return Snapshot(self.pages, self.links, self.histories, sample, users_by_site, traits)
@@ -182,6 +208,9 @@ class Aggregator:
             **prefixed("viewers", self.viewers.save()),
             **prefixed("families", self.families.save()),
             "segments": self.segments.save(),
+            **prefixed("steps", self.steps.save()),
+            "annotations": self.annotations.save(),
+            "releases": self._releases.save(),
         }
         return parts | (prefixed("alerting", self.watch.save()) if self.watch else {})
 
@@ -192,6 +221,9 @@ class Aggregator:
         self.links.restore(parts["links"])
         self.histories.restore(parts["histories"])
         self.failures.restore(under("failures", parts))
+        self.steps.restore(under("steps", parts))
+        self.annotations.restore(parts["annotations"])
+        self._releases.restore(parts["releases"])
         if "viewers/0" in parts:
             self.viewers.restore(under("viewers", parts))
             self.families.restore(under("families", parts))

@@ -8,6 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from navtropy.alerts.models import Marker
+from navtropy.alerts.mutes import Mute
 from navtropy.runtime.aggregator import Aggregator
 
 
@@ -22,6 +24,42 @@ class AggregatorCommand(BaseModel):
     def apply(self, aggregator: Aggregator) -> None:
         """It must not raise, or read the wall clock: every worker that follows applies it too."""
         raise NotImplementedError
+
+
+class AddMarker(AggregatorCommand):
+    marker: Marker
+
+    def apply(self, aggregator: Aggregator) -> None:
+        aggregator.annotations.mark([self.marker])
+
+
+class RemoveMarker(AggregatorCommand):
+    id: str
+
+    def apply(self, aggregator: Aggregator) -> None:
+        aggregator.annotations.unmark(self.id)
+
+
+class AddMute(AggregatorCommand):
+    mute: Mute
+
+    def apply(self, aggregator: Aggregator) -> None:
+        aggregator.annotations.mute(self.mute)
+
+
+class RemoveMute(AggregatorCommand):
+    id: str
+
+    def apply(self, aggregator: Aggregator) -> None:
+        aggregator.annotations.unmute(self.id)
+
+
+class AcceptAlert(AggregatorCommand):
+    id: str
+
+    def apply(self, aggregator: Aggregator) -> None:
+        if aggregator.watch:
+            aggregator.watch.accept(self.id)
 
 
 Command = EraseUser | AggregatorCommand

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,6 +26,7 @@ from navtropy.runtime.pipeline import Pipeline
 from navtropy.runtime.results import Status
 
 if TYPE_CHECKING:
+    from navtropy.alerts.models import Marker
     from navtropy.analysis.site import SiteAnalysis
 
 log = logging.getLogger(__name__)
@@ -63,6 +64,10 @@ class FileRun:
 
     def status(self) -> Status:
         return self._status
+
+    def mark(self, markers: Iterable[Marker]) -> None:
+        self.pipeline.aggregator.annotations.mark(markers)
+        self._status = self.pipeline.status(InputReport(dropped=self._dropped))
 
     def links(self) -> LinkSnapshot:
         return self.pipeline.aggregator.link_snapshot()

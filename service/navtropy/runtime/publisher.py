@@ -18,7 +18,7 @@ from navtropy.runtime.messages import InputReport
 from navtropy.runtime.requests import Requests
 from navtropy.runtime.results import CheckpointStatus, Status
 from navtropy.state.part import Parts
-from navtropy.times import wall_clock
+from navtropy.times import to_datetime, wall_clock
 
 _IDLE_SECONDS = 0.1
 _PUBLISH_SECONDS = 0.2
@@ -61,7 +61,7 @@ class Publisher:
         self._aggregator, self._alerting, self._host = aggregator, aggregator.watch, host
         self._settings, self._delivering = settings, delivering
         self._health, self._liveness = HealthMonitor(saved.get("health")), Liveness()
-        self._saved_revisions = self.revision, self.notifier.revision
+        self._saved_revisions = self._revisions()
         self._status = self._new_status(host.reading(), CheckpointStatus())
 
     def status(self) -> Status:
@@ -84,6 +84,7 @@ class Publisher:
 
     def publish(self, saving: CheckpointStatus) -> None:
         started, now, reading = time.thread_time(), wall_clock(), self._host.reading()
+        self._aggregator.annotations.expire(to_datetime(now))
         if self._delivering:
             if (since := self._liveness.check(reading, self._aggregator.clock, now)) is not None:
                 self._alerting.go_live(since)
@@ -99,14 +100,17 @@ class Publisher:
     @property
     def urgent(self) -> bool:
         """Whether an alert or its delivery has changed since the last checkpoint."""
-        return (self.revision, self.notifier.revision) != self._saved_revisions
+        return self._revisions() != self._saved_revisions
 
     def checkpoint(self) -> tuple[Parts, Callable[[], None]]:
         """The parts, and how to deliver the alerts in them."""
-        self._saved_revisions = self.revision, self.notifier.revision
-        alerts = (*self._alerting.view().alerts, *self._health.alerts)
+        self._saved_revisions = self._revisions()
+        alerts = (*self._aggregator.alert_view().alerts, *self._health.alerts)
         parts = {"notifier": self.notifier.save(), "groups": self.analysis.save()}
         return parts | {"health": self._health.save()}, lambda: self.notifier.offer(alerts)
+
+    def _revisions(self) -> tuple[int, ...]:
+        return self.revision, self.notifier.revision, self._aggregator.annotations.revision
 
     def _new_status(self, reading: InputReport, saving: CheckpointStatus) -> Status:
         status, health = self._host.status(reading), self._health

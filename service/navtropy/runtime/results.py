@@ -14,8 +14,10 @@ from navtropy.counts.failures import FailureView
 from navtropy.sessions.navigation.findings import LearnedPath
 
 if TYPE_CHECKING:
+    from navtropy.alerts.annotations import AnnotationView
     from navtropy.alerts.view import AlertView
     from navtropy.analysis.site import SiteAnalysis
+    from navtropy.gate.sides import RecentSteps
 
 
 class SourceStatus(BaseModel):
@@ -47,6 +49,8 @@ class Status:
     first_click: int | None
     clock: int | None
     tables: dict[str, int]
+    annotations: AnnotationView
+    steps: RecentSteps
     users_evicted: int
     sessions_cut_short: int
     learned: list[LearnedPath] = field(default_factory=list)

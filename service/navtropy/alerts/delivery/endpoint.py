@@ -1,14 +1,12 @@
 """One POST to a receiver, and what came of it, in words that never hold its URL."""
 
-import logging
 import re
-import socket
-import ssl
 from dataclasses import dataclass
 
 import httpx
 
 from navtropy.alerts.delivery.formats.base import Format
+from navtropy.http_client import explain, http_client
 
 TIMEOUT_SECONDS = 10
 _REFUSALS = {400, 413, 422}
@@ -28,20 +26,14 @@ class Endpoint:
     def __init__(self, format: Format) -> None:
         self._format = format
         self._client: httpx.Client | None = None
-        logging.getLogger("httpx").setLevel(logging.WARNING)  # It logs each request's URL.
 
     def post(self, body: object) -> Problem | None:
         try:
-            self._client = self._client or _client()
-        except (ValueError, httpx.InvalidURL):
-            return Problem("HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY is not usable")
-        except OSError:
-            return Problem("SSL_CERT_FILE does not name a file of certificates")
-        try:
+            self._client = self._client or http_client(TIMEOUT_SECONDS)
             with self._client.stream("POST", self._format.url, json=body) as response:
                 answer = next(response.iter_bytes(), b"")[:_MAX_ANSWER_BYTES]
         except Exception as error:  # The SOCKS library raises errors that httpx does not wrap.
-            return Problem(_explain(error))
+            return Problem(explain(error))
         return self._judge(response, answer.decode(errors="replace").strip())
 
     def close(self) -> None:
@@ -58,28 +50,3 @@ class Endpoint:
             reason += f", {answer}"
         wait = re.fullmatch(r"\d{1,9}(\.\d+)?", response.headers.get("Retry-After", ""))
         return Problem(reason, status in _REFUSALS, float(wait[0]) if wait else 0)
-
-
-def _client() -> httpx.Client:
-    # httpx trusts only its own list of authorities, which lacks those that a company adds.
-    trust = httpx.create_ssl_context()
-    trust.load_default_certs()
-    return httpx.Client(timeout=TIMEOUT_SECONDS, follow_redirects=False, verify=trust)
-
-
-def _explain(error: BaseException) -> str:
-    """An error's own text may hold the URL, or a proxy's password."""
-    if isinstance(error, httpx.TimeoutException):
-        return f"no answer in {TIMEOUT_SECONDS} s"
-    if isinstance(error, httpx.ProxyError) or type(error).__module__.startswith("socksio"):
-        return "the proxy did not connect to it"
-    cause: BaseException | None = error
-    while cause:
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            return f"its certificate is not trusted: {cause.verify_message}"
-        if isinstance(cause, socket.gaierror):
-            return "its host, or the proxy's, was not found"
-        if isinstance(cause, OSError) and cause.strerror:
-            return cause.strerror
-        cause = cause.__cause__ or cause.__context__
-    return type(error).__name__

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable
 
 from navtropy.alerts.delivery.formats.registry import format_name
-from navtropy.alerts.delivery.migration import from_format_1
 from navtropy.alerts.delivery.receiver import Receiver
 from navtropy.alerts.models import Alert
 from navtropy.config.alerts import AlertSettings
@@ -50,10 +49,10 @@ class Notifier:
             if alert.ended or alert.id not in self._open:
                 self._log(alert)
                 self._revision += 1
-        self._open = {alert.id for alert in live if not alert.ended}
+        were_open, self._open = self._open, {alert.id for alert in live if not alert.ended}
         self._ended = {alert.id for alert in live if alert.ended}
         for receiver in self.receivers:
-            receiver.update(current)
+            receiver.update(current, were_open)
 
     def save(self) -> Part:
         return Part(
@@ -66,10 +65,9 @@ class Notifier:
 
     def restore(self, part: Part) -> None:
         """Call before `start`. A receiver that is new hears of open alerts at the next `offer`."""
-        meta = from_format_1(part.meta) if "firing" in part.meta else part.meta
-        self._open, self._ended = set(meta["open"]), set(meta["ended"])
+        self._open, self._ended = set(part.meta["open"]), set(part.meta["ended"])
         for receiver in self.receivers:
-            if saved := meta["receivers"].get(receiver.key):
+            if saved := part.meta["receivers"].get(receiver.key):
                 receiver.restore(saved)
 
     def _log(self, alert: Alert) -> None:

@@ -52,14 +52,16 @@ class Receiver:
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 
-    def update(self, current: dict[str, Alert]) -> None:
+    def update(self, current: dict[str, Alert], were_open: set[str]) -> None:
         """Queue what it has yet to hear. `current` has the open alerts and those just ended."""
         now = datetime.now(UTC)
         with self._changed:
             for gone in [told.alert for id, told in self._firing.items() if id not in current]:
                 self._update(gone.model_copy(update={"ended": max(now, gone.began)}), now)
             for alert in current.values():
-                self._update(alert, now)
+                # If it was not told of an alert while that was open, the end is no news to it.
+                if alert.id in self._firing or not (alert.ended and alert.id in were_open):
+                    self._update(alert, now)
 
     def start(self) -> None:
         self._thread.start()

@@ -1,6 +1,6 @@
 """Alerts, the chart of recent entropy, and any two periods compared."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query
 
@@ -13,14 +13,25 @@ router = APIRouter(tags=["alerts"])
 
 
 @router.get("/alerts")
-def alerts(watch: Watched, site: str | None = None, active: bool | None = None) -> list[Alert]:
-    """Newest first. Alerts on a source concern every site, and are listed with each."""
+def alerts(
+    watch: Watched,
+    site: str | None = None,
+    active: bool | None = None,
+    by: Literal["goals_lost", "started"] = "goals_lost",
+) -> list[Alert]:
+    """Newest first, after the open ones that have cost goals, the costliest first.
+
+    Alerts about navtropy itself concern every site, and are listed with each.
+    """
     found = [
         alert
         for alert in watch.alerts
         if (site is None or alert.site in (site, None)) and active in (None, alert.ended is None)
     ]
-    return sorted(found, key=lambda alert: alert.started, reverse=True)
+    found.sort(key=lambda alert: alert.started, reverse=True)
+    if by == "goals_lost":
+        found.sort(key=lambda alert: 0 if alert.ended else -(alert.goals_lost or 0))
+    return found
 
 
 @router.get("/sites/{site}/coverage")

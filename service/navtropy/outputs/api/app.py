@@ -10,7 +10,20 @@ from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from navtropy.errors import NavtropyError
-from navtropy.outputs.api import alerts, events, flow, goals, groups, health, model, sites, users
+from navtropy.outputs.api import (
+    alerts,
+    events,
+    flow,
+    gate,
+    goals,
+    groups,
+    health,
+    markers,
+    model,
+    responding,
+    sites,
+    users,
+)
 from navtropy.outputs.api.parameters import refuse_unused
 from navtropy.outputs.dashboard import router as dashboard
 from navtropy.runtime.results import Results
@@ -25,7 +38,8 @@ def create_app(results: Results | None, max_body_bytes: int = 0) -> FastAPI:
     app.state.refused_reports = Counter[str]()
     app.state.uploads = events.Uploads(max_body_bytes)
     app.include_router(health.router)
-    for subject in (sites, alerts, model, goals, groups, flow, users, events):
+    on_call = alerts, responding, markers, gate
+    for subject in (sites, *on_call, model, goals, groups, flow, users, events):
         app.include_router(subject.router, prefix="/api/v1", dependencies=[Depends(refuse_unused)])
     app.include_router(dashboard.router)
     app.add_exception_handler(NavtropyError, _unavailable)

@@ -5,6 +5,7 @@ from navtropy.runtime.store.migrations.to_format_2 import (
     clocks,
     layout,
     navigation,
+    on_call,
     records,
 )
 from navtropy.state.part import Part, Parts
@@ -18,6 +19,7 @@ def checkpoint(parts: Parts) -> Parts:
         clocks.restart,
         navigation.start_empty,
         alerting.replace_detector,
+        on_call.add,
     ):
         parts = step(parts)
     return parts

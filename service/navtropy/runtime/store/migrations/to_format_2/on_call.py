@@ -1,9 +1,26 @@
-"""The Notifier's saved part, from format 1."""
+"""Format 1 had no markers, mutes or steps, and kept one list of firing alerts for all receivers."""
 
 from typing import Any
 
+import numpy as np
 
-def from_format_1(meta: dict[str, Any]) -> dict[str, Any]:
+from navtropy.counts.steps import STEP
+from navtropy.state.part import Part, Parts
+
+
+def add(parts: Parts) -> Parts:
+    if "notifier" not in parts:
+        return parts
+    no_steps = Part({"steps": np.zeros(0, STEP)}, {"complete_from": None, "chunks": []})
+    return parts | {
+        "notifier": Part(meta=_by_receiver(parts["notifier"].meta)),
+        "aggregator/steps/open": no_steps,
+        "aggregator/annotations": Part(meta={"markers": [], "mutes": [], "goals": [], "worth": []}),
+        "aggregator/releases": Part(meta={"first": {}, "unnamed": [], "known": []}),
+    }
+
+
+def _by_receiver(meta: dict[str, Any]) -> dict[str, Any]:
     """Every receiver was told of every alert then, with a severity that followed from its kind."""
 
     def notice(old: dict[str, Any]) -> dict[str, Any]:
