@@ -55,7 +55,7 @@ def renumbered(rows: Records, envelope: Part, pages: Numbering) -> Records:
 
 
 def records(to: TopicPartition, sender: str, part: Part) -> Iterator[OutputRecord]:
-    cut = pieces(dump_message(part))
+    cut = pieces(memoryview(dump_message(part)))
     for number, piece in enumerate(cut):
         yield OutputRecord(to, sender.encode(), _PLACE.pack(number, len(cut)) + piece)
 
@@ -64,7 +64,7 @@ class Assembly:
     """Joins the pieces of envelopes again. Those of different senders may be mixed."""
 
     def __init__(self) -> None:
-        self._begun: dict[bytes, tuple[int, list[bytes]]] = {}
+        self._begun: dict[bytes, tuple[int, list[memoryview]]] = {}
 
     @property
     def starts(self) -> list[int]:
@@ -79,7 +79,7 @@ class Assembly:
         elif record.key not in self._begun:  # The rest of an envelope that is already counted.
             return None
         start, got = self._begun[record.key]
-        got.append(record.value[_PLACE.size :])
+        got.append(memoryview(record.value)[_PLACE.size :])
         if len(got) < count:
             return None
         del self._begun[record.key]

@@ -5,7 +5,7 @@ import re
 import secrets
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
@@ -22,6 +22,8 @@ from navtropy.sources.kafka.internals import abandon, leave_open_at_exit
 from navtropy.state.part import Part
 
 log = logging.getLogger(__name__)
+
+Data = TypeVar("Data", bytes, memoryview)
 
 IDENTITY = b"identity "
 
@@ -41,7 +43,7 @@ class OutputRecord(NamedTuple):
     value: bytes | None
 
 
-def pieces(data: bytes) -> list[bytes]:
+def pieces(data: Data) -> list[Data]:
     return [data[start : start + _PIECE] for start in range(0, len(data), _PIECE)]
 
 
