@@ -1,5 +1,7 @@
 """Asking a running service, for the commands that do."""
 
+import re
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +20,9 @@ UrlOption = Annotated[
 ]
 
 _TIMEOUT_SECONDS = 120
+_TRIES = 30
+_NOT_READY = re.compile("try again|being restored")
+"""A service that says so has done nothing, so even a write may be sent again."""
 
 
 class Client:
@@ -53,7 +58,11 @@ class Client:
         try:
             url = httpx.URL(f"{self._url}/api/v1/{path}")
             with http_client(_TIMEOUT_SECONDS, direct=is_loopback(url.host)) as client:
-                answer = client.request(method, url, headers=headers, **content)
+                for _ in range(_TRIES):
+                    answer = client.request(method, url, headers=headers, **content)
+                    if not (answer.status_code == 503 and _NOT_READY.search(answer.text)):
+                        break
+                    time.sleep(1)
         except (httpx.InvalidURL, httpx.UnsupportedProtocol):
             raise NavtropyError("--url should be such as http://127.0.0.1:8477") from None
         except httpx.HTTPError as error:
