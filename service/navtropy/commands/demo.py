@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+import threading
 from pathlib import Path
 from typing import Annotated
 
@@ -18,16 +19,27 @@ def demo(
     ] = None,
     config: ConfigOption = None,
 ) -> None:
-    """Serve a simulated shop with three days of history, live traffic and an incident."""
-    from navtropy.commands.serve import run
+    """Serve a simulated shop with three days of history, a campaign and an outage."""
+    from navtropy.alerts.markers import new_marker
     from navtropy.config.settings import load_settings
+    from navtropy.outputs.api.server import serve
+    from navtropy.runtime.commands import AddMarker
+    from navtropy.runtime.single_process import SingleProcess
     from navtropy.simulation import story
-    from navtropy.times import wall_clock
+    from navtropy.times import to_datetime, wall_clock
+
+    def open_service() -> SingleProcess:
+        service = SingleProcess(settings)
+        for text, time in story.markers(now).items():
+            command = AddMarker(marker=new_marker(text, to_datetime(time), None))
+            # On another thread, because a command waits for the service to run.
+            threading.Thread(target=service.execute, args=(command,), daemon=True).start()
+        return service
 
     with tempfile.TemporaryDirectory(prefix="navtropy-demo-") as folder:
-        events = Path(folder, "shop.jsonl")
-        own = {"listen": listen, "sources": [str(events)], "state": Path(folder, "state")}
+        access_log, now = Path(folder, "access.log"), wall_clock()
+        own = {"listen": listen, "sources": [str(access_log)], "state": Path(folder, "state")}
         settings = load_settings(config, server=own, model={"goals": [story.GOAL]})
-        with story.logged(story.scenario(wall_clock()), events):
+        with story.logged(story.scenario(now), access_log):
             log.info("%s", story.SYNOPSIS)
-            run(settings)
+            serve(open_service, settings)

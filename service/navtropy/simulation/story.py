@@ -5,44 +5,53 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from navtropy.simulation.render import Renderer
-from navtropy.simulation.scenario import Episode, Scenario
-from navtropy.simulation.traffic import live, traffic
+from navtropy.simulation.access.render import AccessRenderer
+from navtropy.simulation.access.scenario import AccessScenario
+from navtropy.simulation.access.traffic import requests
+from navtropy.simulation.scenario import Episode
+from navtropy.simulation.traffic import live
 from navtropy.times import DAY, HOUR, MINUTE, wall_clock
 
-GOAL = "/checkout/done"
+GOAL = "/orders/{id}/thanks"
 SYNOPSIS = (
-    "A deploy broke the shop's checkout link a quarter of an hour ago. It will be mended in two "
-    "minutes, and the alert ends some minutes after that. Ctrl-C stops the demo."
+    "A newsletter tripled the shop's traffic seven hours ago, and paged nobody. Fifteen minutes "
+    "ago a deploy broke its payment form. That will be mended in two minutes, and the alert ends "
+    "some minutes later. Ctrl-C stops the demo."
 )
 
 
-def scenario(now: int) -> Scenario:
+def markers(now: int) -> dict[str, int]:
+    """What the shop's people did, and when."""
+    return {"Spring newsletter sent": now - 7 * HOUR, "Deploy payments 7.3": now - 16 * MINUTE}
+
+
+def scenario(now: int) -> AccessScenario:
     """It is always the shop's busy hour, so the story runs the same at any time of day."""
-    return Scenario(
-        sessions_per_day=40_000,
+    return AccessScenario(
         users=20_000,
+        products=1000,
         start=now - 3 * DAY,
         duration=365 * DAY,
         peak=now % DAY,
         episodes=(
-            Episode("wandering", now - 17 * HOUR, 80 * MINUTE),
-            Episode("broken-link", now - 15 * MINUTE, 17 * MINUTE),
+            Episode("wandering", now - 21 * HOUR, 80 * MINUTE),
+            Episode("newsletter", now - 7 * HOUR, 2 * HOUR),
+            Episode("post-500", now - 15 * MINUTE, 17 * MINUTE),
         ),
     )
 
 
 @contextlib.contextmanager
-def logged(shop: Scenario, path: Path) -> Iterator[None]:
-    """Write the past to a file at once, and go on adding clicks as they happen."""
-    renderer, stop, now = Renderer(shop), threading.Event(), wall_clock()
-    batches = live(traffic(shop), stop)
+def logged(shop: AccessScenario, path: Path) -> Iterator[None]:
+    """Write the past to a file at once, and go on adding requests as they happen."""
+    renderer, stop, now = AccessRenderer(shop), threading.Event(), wall_clock()
+    batches = live(requests(shop), stop)
 
     def write_until(time: int) -> None:
-        for clicks in batches:
-            file.write(renderer.json(clicks))
+        for batch in batches:
+            file.write(renderer.json(batch))
             file.flush()
-            if clicks.times[-1] >= time:
+            if batch.times[-1] >= time:
                 return
 
     with path.open("wb") as file:
