@@ -43,12 +43,11 @@ def slices_of_traffic(seed, count, sessions_per_day=100_000):
     clicks, renderer = Clicks.merged(list(traffic(scenario))), Renderer(scenario)
     for number in range(count):
         portion, clicks = clicks.split(scenario.start + (number + 1) * SLICE)
-        # Coarse times make ties, which only the order of the input settles. The pause after each
-        # portion keeps event time ahead of the clock that ends sessions in a quiet source.
-        times = portion.times // (10 * SECOND) * (10 * SECOND) + number * SLICE
+        # Coarse times make ties, which only the order of the input settles.
+        times = portion.times // (10 * SECOND) * (10 * SECOND)
         if len(portion):
             yield renderer.json(replace(portion, times=times))
-    end = scenario.end + count * SLICE
+    end = scenario.end
     yield b"".join(
         orjson.dumps({"site": "later.example", "user": n, "page": "/", "ts": ts // SECOND}) + b"\n"
         for n, ts in enumerate(range(end, end + 2 * HOUR, 10 * SECOND))

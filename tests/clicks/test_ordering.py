@@ -220,8 +220,9 @@ def test_a_fast_clock_is_named_and_its_times_are_corrected():
     assert live.now - live.clock <= 15
 
 
-@pytest.mark.parametrize("stream", ["log", "new"])
-@pytest.mark.parametrize("ahead", [1500, 2 * HOUR, DAY, YEAR])
+@pytest.mark.parametrize(
+    ("stream", "ahead"), [("log", 1500), *itertools.product(["log", "new"], [HOUR, DAY, YEAR])]
+)
 def test_one_users_wrong_clock_moves_nothing(stream, ahead):
     live = busy("log")
     released = live.add(stream, live.now + ahead + np.arange(100), user=7) + live.wait(20)

@@ -1,6 +1,7 @@
 """The figures that are kept current on every click."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -13,6 +14,7 @@ from navtropy.markov.chain.entropy import typical_log2_probability
 from navtropy.sessions.summary import ENTROPY_SUM, MEASURED, OPEN, USERS
 
 REPORTED_TRAIL_LENGTH = 5
+_MANY_SITES = 100
 
 
 class TypicalTrail(BaseModel):
@@ -53,6 +55,16 @@ class Totals:
         sizes = np.bincount(pages.site_of[: len(pages)][viewed], minlength=len(by_site))
         sites = dict(sorted((pages.site_names[site], site) for site in clicked))
         return cls(sites, by_site, sizes, users, links.lost.copy())
+
+    @cached_property
+    def negligible(self) -> set[str]:
+        """Sites such as a scan of hosts leaves. They get no series, and are analysed on request.
+
+        They are those with one click, and among very many sites those with one session.
+        """
+        counts = self.by_site["sessions" if len(self.sites) > _MANY_SITES else "clicks"]
+        few = {name for name, site in self.sites.items() if counts[site] <= 1}
+        return set() if len(self.sites) == 1 else few
 
     def site(self, name: str) -> SiteTotals:
         site = self.sites[name]

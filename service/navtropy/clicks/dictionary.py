@@ -1,6 +1,7 @@
 """Numbers for the pages of clicks that are not yet counted."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Self
 
 import numpy as np
@@ -11,17 +12,14 @@ from navtropy.native.index import Index
 
 
 class PageDictionary:
-    """It has no limit, because it lives only as long as the clicks that refer to it.
-
-    It only grows, so another thread may read the pages that it has been told of.
-    """
+    """It has no limit, because it lives only as long as the clicks that refer to it."""
 
     def __init__(self) -> None:
         self.names: list[PageName] = []
         self._index = Index()
 
     def __len__(self) -> int:
-        return len(self.names)
+        return len(self._index)
 
     @property
     def keys(self) -> Keys:
@@ -33,7 +31,7 @@ class PageDictionary:
     def admit(self, keys: Keys, names: Sequence[PageName]) -> Ids:
         """The number of each page."""
         numbers = self._index.add(keys)
-        new = np.flatnonzero(numbers >= len(self))
+        new = np.flatnonzero(numbers >= len(self.names))
         _, firsts = np.unique(numbers[new], return_index=True)
         self.names += [names[at] for at in new[firsts].tolist()]
         return numbers
@@ -47,6 +45,12 @@ class PageDictionary:
         batch.detailed = None
         rows["page"] = self.admit(keys, names).take(rows["page"])
         return rows
+
+    def frozen(self) -> Self:
+        """The pages so far, for another thread to read while more are added here."""
+        frozen = copy(self)
+        frozen._index = copy(self._index)
+        return frozen
 
     def reduced_to(self, used: Records) -> tuple[Self, Ids]:
         """A dictionary of these pages only, and the new number of each old one."""

@@ -92,11 +92,12 @@ class AnalysisThread:
                 last, took = time.monotonic(), time.thread_time() - started
 
     def _round(self) -> None:
-        sites = self._status().totals.sites
+        totals = self._status().totals
+        sites = totals.sites
         for gone in self._done.keys() - sites.keys():
             self._done.pop(gone, None)
             self._groups.pop(gone, None)
-        if stale := [site for site in sites if self._stale(site)]:
+        if stale := [site for site in sites if site not in totals.negligible and self._stale(site)]:
             with self._lock:
                 snapshot = self._snapshot()
                 for site in stale:

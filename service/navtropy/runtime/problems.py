@@ -2,17 +2,20 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
+from heapq import nlargest
 
 from navtropy.alerts.delivery.receiver import Receiver
 from navtropy.alerts.health import Problem
 from navtropy.clicks.clock.watermark import StreamTrouble
 from navtropy.config.alerts import AlertSettings
 from navtropy.runtime.messages import InputReport, SourceReport
-from navtropy.runtime.results import CheckpointStatus, SourceStatus
-from navtropy.times import MINUTE
+from navtropy.runtime.results import CheckpointStatus, SourceStatus, Status
+from navtropy.times import HOUR, MINUTE
 
 _FAR_BEHIND = 15 * MINUTE
 _FEW_RECORDS = 20
+_SITES_CHECKED = 10
+_BUSY = 10_000  # Clicks.
 
 
 def of_input(
@@ -24,6 +27,21 @@ def of_input(
             yield problem
     if all(status.reachable for status in reading.sources):
         yield from _of_streams(reading.troubles)
+
+
+def of_learning(status: Status) -> Iterator[Problem]:
+    """Of the busiest sites only: a small one beside them is expected to have too few visitors."""
+    assert status.watch
+    clicks, sites = status.totals.by_site["clicks"], status.totals.sites
+    for rank, site in enumerate(nlargest(_SITES_CHECKED, sites, key=lambda s: clicks[sites[s]])):
+        learning = status.watch.summary(site).learning
+        if (
+            learning.ready
+            and not learning.tested_links
+            and (not rank or clicks[sites[site]] >= _BUSY)
+        ):
+            text = f"Since {{since}}, {site} has had too few visitors for any link to be tested"
+            yield Problem(f"learning {site}", text, HOUR, severity="warning", site=site)
 
 
 def of_saving(saving: CheckpointStatus) -> Iterator[Problem]:

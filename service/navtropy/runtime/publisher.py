@@ -133,5 +133,6 @@ class Publisher:
             if not explained or self._health.is_open(f"silent {name}")
         }
         yield from problems.of_input(reading, now - self._aggregator.clock, idle, settings)
+        yield from problems.of_learning(self._status)
         yield from problems.of_saving(saving)
         yield from problems.of_delivery(self.notifier.receivers)

@@ -17,6 +17,7 @@ from navtropy.runtime.messages import InputReport
 from navtropy.runtime.naming import Naming
 from navtropy.runtime.pipeline import Pipeline
 from navtropy.runtime.publisher import Publisher
+from navtropy.runtime.read_ahead import Delivery, ReadAhead
 from navtropy.runtime.reader import Reader
 from navtropy.runtime.results import CheckpointStatus, Status
 from navtropy.runtime.service import STUCK_SECONDS, Receipt, Service
@@ -45,6 +46,7 @@ class LocalTask:
         if saved and (renamer := self._naming.renamer(saved.get("naming"))):
             self.pipeline.rename(renamer)
             self.reader.rename(renamer)
+        self._read_ahead, self._reading = ReadAhead(self.reader), self.reader.report()
         self.publisher = Publisher(self.pipeline.aggregator, self, settings, saved)
 
     @property
@@ -53,27 +55,32 @@ class LocalTask:
         return self.publisher.urgent or unsaved > _MOST_UNSAVED_USERS
 
     def step(self, saving: CheckpointStatus) -> None:
-        self.pipeline.count(self.reader.step())
-        self.publisher.step(saving, busy=self.reader.busy)
+        self.publisher.step(saving, busy=self.count_next())
+
+    def count_next(self) -> bool:
+        """Returns whether there may be more to read at once."""
+        return self._count(self._read_ahead.next())
 
     def apply(self, command: Command) -> None:
         if isinstance(command, EraseUser):
+            self._count(self._read_ahead.drain())
             self.pipeline.count(self.reader.release_user(command.user))
+            self._reading = self.reader.report()
             self.pipeline.erase(command.user)
         else:
             command.apply(self.pipeline.aggregator)
 
     def checkpoint(self) -> Checkpoint:
+        self._count(self._read_ahead.drain())
         position = self.reader.checkpoint().position
         on_safe = partial(self.reader.sources.saved, position["sources"])
         published, deliver = self.publisher.checkpoint()
-
         parts = prefixed("reader", position) | self.pipeline.save() | published
         parts |= {"identity": self._identity, "naming": self._naming.to_part()}
         return Checkpoint(parts, on_safe, deliver)
 
     def reading(self) -> InputReport:
-        return self.reader.report()
+        return self._reading
 
     def status(self, reading: InputReport) -> Status:
         return self.pipeline.status(reading)
@@ -82,7 +89,14 @@ class LocalTask:
         return self.pipeline.snapshot()
 
     def close(self) -> None:
+        self._read_ahead.close()
         self.reader.close()
+
+    def _count(self, delivery: Delivery | None) -> bool:
+        if delivery:
+            self.pipeline.count(delivery.clicks)
+            self._reading = delivery.reading
+        return bool(delivery and delivery.more)
 
 
 class SingleProcess(Service):

@@ -34,12 +34,18 @@ class FloodGuard:
             days = np.maximum.accumulate(np.minimum(piece["time"][new], until) // DAY)
             for day in np.unique(days).tolist():
                 if day > self._day:
-                    self._day, self._added = day, np.zeros(_SLOTS, np.int32)
+                    self._start_day(day)
                 of_day = new[days == day]
                 dropped = self._over_limit(piece, of_day, known, users)
                 known[piece["page"][of_day[~dropped]]] = True
                 found.append(start + of_day[dropped])
         return np.concatenate(found)
+
+    def _start_day(self, day: int) -> None:
+        """A flood that goes on past midnight gets no second share."""
+        flooding = np.flatnonzero(self._added > NEW_PAGES)
+        self._day, self._added = day, np.zeros(_SLOTS, np.int32)
+        self._added[flooding] = NEW_PAGES
 
     def _over_limit(self, piece: Records, rows: Ints, known: Mask, users: int) -> Mask:
         pages, slots = piece["page"][rows], (piece["user"][rows] % _SLOTS).astype(np.int64)

@@ -93,7 +93,8 @@ class StreamClock:
         typical, future = self.typical_time, wall_clock + MINUTE
         if len(self.users) < 3 and NEVER < present <= future:
             # One or two users cannot outvote the other streams, or the wall clock.
-            return min(typical + LEAP if self.newest > NEVER else present + MINUTE, future)
+            begun = NEVER < self.first <= self.newest
+            return min(max(typical + LEAP if begun else NEVER, present + MINUTE), future)
         latest = max(typical + self.leap, present + MINUTE)
         # Only most of its users together can take the stream into the future.
         return latest if median_low(self.times) > future else min(latest, future)

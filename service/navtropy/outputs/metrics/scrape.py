@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector, generate_latest
 
 from navtropy.outputs.metrics import alerts, beacon, counts, goals, groups, model, workers
+from navtropy.runtime.results import Status
 from navtropy.runtime.service import Service
 
 
@@ -18,7 +19,14 @@ class Scrape:
             yield from workers.families(share)
             if not share.owns_sites:
                 return
-        status, analyses = self._service.status(), self._service.analyses()
+        status = self._service.status()
+        hidden = status.totals.negligible
+        for family in self._families(status):
+            family.samples = [s for s in family.samples if s.labels.get("site") not in hidden]
+            yield family
+
+    def _families(self, status: Status) -> Iterator[Metric]:
+        analyses = self._service.analyses()
         assert status.watch
         yield from counts.families(status)
         yield from beacon.families(self._refused_reports)
