@@ -116,7 +116,7 @@ class Snapshot(LinkSnapshot):
         """Corrections reach the links only, so a history may hold a step that was taken back."""
         states, counted = self._states[trails], np.ones(len(trails), np.bool_)
         for later, earlier, known in zip(states.T, states.T[1:], trails.T[1:], strict=False):
-            steps = np.flatnonzero((known != UNKNOWN) & (later + earlier != OUTSIDE_STATE))
+            steps = np.flatnonzero((known != UNKNOWN) & (later | earlier != OUTSIDE_STATE))
             listed = (earlier[steps] != UNKNOWN) & (later[steps] != UNKNOWN)
             if len(steps):
                 counted[steps] &= listed & (links[earlier[steps], later[steps]] > 0)

@@ -11,6 +11,7 @@ from navtropy.clicks.drops import Drop
 from navtropy.clicks.marks import API, DATA
 from navtropy.native.kernels import kernel
 from navtropy.sessions.navigation.clients import NOWHERE, REQUESTS, place_of, since
+from navtropy.sessions.navigation.facts import find
 
 MOMENT = 1500
 """Milliseconds. In a log of whole seconds, this second or the next."""
@@ -63,6 +64,8 @@ def judge_request(
         return 0 if _opens_page(page["key"], source, prompt, moment, client, site) else _PREFETCH
 
     marked = row["marks"] & API and not page["named"] and 3 * site["api_opened"] < site["api_pages"]
+    # Documentation under /api/ links to more of the same.
+    marked = marked and not pages[find(pages, source)]["is_api"]
     page["requests"] += 1
     if beats:
         page["timed"] += 2 if beats == 2 else beats > 2
@@ -117,9 +120,9 @@ def decide(page: Record, site: Record) -> None:
             verdict = FOLLOWS_AT_ONCE if prompt > page["timed"] else ON_A_TIMER
         elif requests >= 8 and not page["named"] and _pages_load_something(site):
             verdict = NEVER_NAMED if 2 * page["stayed"] >= requests or page["verdict"] else verdict
-    elif requests >= 3 and page["ignored"] >= 2 and 10 * page["instant"] >= 9 * requests:
+    elif requests >= 3 and page["ignored"] >= 2 and 10 * prompt >= 9 * requests:
         left_from = 10 * page["led"] > requests or 2 * page["named_later"] > page["named"]
-        verdict = UNDECIDED if left_from else FRAME
+        verdict = UNDECIDED if left_from or 4 * page["instant"] < 3 * requests else FRAME
     page["verdict"] = verdict
 
 

@@ -20,12 +20,11 @@ CLIENT = np.dtype(
         ("last_click", "i8"),
         ("segment", "u8"),
         ("page", "u8"),  # The page that the client is on,
-        ("source", "u8"),  # the one that its Referer named,
-        ("source_before", "u8"),  # and the same for the page before.
+        ("source", "u8"),  # and the one that its Referer named.
         ("live", "u8"),  # The page that was last seen to be running.
         ("url", "u2"),
-        ("url_before", "u2"),
         ("clicks", "i4"),
+        ("last_referrer", "u4"),
         ("first_referrer", "u4"),  # For as long as every event repeats it.
         ("landing", "u8"),  # A first page that is in doubt.
         ("data_at", "i4"),  # The latest request for a framework's data.
@@ -53,6 +52,7 @@ CLIENT = np.dtype(
         ("views", "u4"),  # How many pages have gone into this ring:
         ("viewed", "u8", VIEWS),
         ("viewed_at", "i4", VIEWS),
+        ("viewed_by", "u4", VIEWS),  # The source and the URL together.
         ("viewed_flags", "u1", VIEWS),
         ("requests", "u4"),  # The same for requests, each with the page that it came from.
         ("asked", "i4", REQUESTS),  # Slots of the table of pages.
@@ -85,13 +85,24 @@ def place_of(ring: Records, filled: int, page: np.uint64) -> int:
 
 
 @kernel
-def note_view(client: Record, page: np.uint64, moment: int, flags: int) -> None:
+def note_view(client: Record, page: np.uint64, source: np.uint64, url: int, moment: int) -> int:
     place = place_of(client["viewed"], client["views"], page)
     if place == NOWHERE:
+        # A page from which tabs are being opened keeps its place.
+        if client["views"] >= VIEWS:
+            client["views"] += client["viewed"][client["views"] % VIEWS] == source
         place = client["views"] % VIEWS
         client["views"] += 1
     client["viewed"][place], client["viewed_at"][place] = page, moment
-    client["viewed_flags"][place] = flags
+    client["viewed_by"][place] = np.uint32(source) ^ url
+    return place
+
+
+@kernel
+def is_repeat(client: Record, page: np.uint64, source: np.uint64, url: int) -> bool:
+    """Whether the client's latest view of a page had this Referer and this URL."""
+    place = place_of(client["viewed"], client["views"], page)
+    return bool(place != NOWHERE and client["viewed_by"][place] == np.uint32(source) ^ url)
 
 
 @kernel

@@ -119,9 +119,7 @@ def _follow_row(
         if row["status"] and not drop:
             if view != NOWHERE and age >= robots.PAUSE and source != key:
                 robots.note_proof(client, site, facts.cohorts, robots.BROWSED)
-            robot = robots.judge_page(
-                row, key, view != NOWHERE, moment, client, site, facts.cohorts
-            )
+            robot = robots.judge_page(row, key, source != NONE, moment, client, site, facts.cohorts)
             if not client["flags"] & robots.PROVEN:
                 doubtful = robots.is_in_robot_cohort(row, page, client, site, facts.cohorts)
                 # Only a client with a cache is answered 304.
@@ -154,6 +152,7 @@ def _source_of(
 ) -> tuple[np.uint64, bool]:
     """The page of the site that a row's Referer names, and whether that rests on a guess."""
     referrer = np.uint32(row["referrer"]) ^ row["origin"]
+    repeated, client["last_referrer"] = client["last_referrer"] == referrer, referrer
     if not row["status"] and not walks.is_in_session(client, row["time"], out):
         client["first_referrer"] = referrer
     elif client["first_referrer"] != referrer:
@@ -164,7 +163,7 @@ def _source_of(
     if not referrers.is_own(row, client, site, host):
         return NONE, False
     if not row["status"] and referrers.is_stale(
-        row, client, site, facts.pages[find(facts.pages, client["page"])]
+        row, repeated, client, site, facts.pages[find(facts.pages, client["page"])]
     ):
         return row["referrer"] if row["referrer"] == client["page"] else NONE, False
 

@@ -62,7 +62,7 @@ def note_policy(row: Record, client: Record, host: Record, moment: int) -> None:
 
 
 @kernel
-def is_stale(row: Record, client: Record, site: Record, page: Record) -> bool:
+def is_stale(row: Record, repeated: bool, client: Record, site: Record, page: Record) -> bool:
     """Whether an event repeats the referrer of a single-page app's first load.
 
     `page` is the one that the client is on. Going back and following another link looks the same,
@@ -70,7 +70,7 @@ def is_stale(row: Record, client: Record, site: Record, page: Record) -> bool:
     """
     if client["first_referrer"] == np.uint32(row["referrer"]) ^ row["origin"]:
         return True
-    repeats = row["referrer"] == client["source"] and row["referrer"] != client["page"]
+    repeats = repeated and row["referrer"] != client["page"]
     site["event_repeats"] += repeats
     site["event_links"] += row["referrer"] == client["page"]
     if site["event_repeats"] + site["event_links"] > 1024:

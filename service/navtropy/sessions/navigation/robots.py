@@ -114,7 +114,7 @@ def judge_page(
     _note_step(row, linked, moment, client, site)
     if client["pages"] <= _WALK:
         client["walk"] = mix(client["walk"] + page)
-    others_vary = site["paced_steps"] >= 5 and 3 * site["uneven_steps"] >= site["paced_steps"]
+    others_vary = site["uneven_steps"] >= 5 and 10 * site["uneven_steps"] >= site["paced_steps"]
     if client["pages"] == _SHORT_WALK or client["pages"] == _WALK:
         steady = client["steady_run"] >= client["pages"] - 2
         walks = _count_visit(cohorts, client["walk"])
@@ -141,7 +141,9 @@ def judge_page(
     signs += others_link and client["unlinked_run"] >= _WALK - 1
     signs += serves_assets(site) and not client["flags"] & LOADED
     signs += client["flags"] & REPEATS_A_WALK != 0
-    return _CRAWLER if client["pages"] >= _WALK and (signs >= 2 or even >= 3 * _WALK) else 0
+    if client["pages"] < _WALK or (signs < 2 and even < 3 * _WALK):
+        return 0
+    return _FLOOD if client["backlog"] > 500 * _WALK else _CRAWLER
 
 
 @kernel

@@ -7,7 +7,14 @@ from navtropy.clicks.drops import Drop
 from navtropy.clicks.marks import DATA, RETURN
 from navtropy.native.kernels import kernel
 from navtropy.sessions.navigation import calls
-from navtropy.sessions.navigation.clients import NOWHERE, note_doubt, note_view, place_of, since
+from navtropy.sessions.navigation.clients import (
+    NOWHERE,
+    is_repeat,
+    note_doubt,
+    note_view,
+    place_of,
+    since,
+)
 from navtropy.sessions.navigation.facts import find
 from navtropy.sessions.navigation.output import Output, add_click
 
@@ -40,15 +47,13 @@ def click(
         calls.note_link(client, pages, source, key)
         left = pages[find(pages, source)]
         left["led"] += left["key"] == source
-    if key != client["page"] or url != client["url"]:
-        client["source_before"], client["url_before"] = client["source"], client["url"]
     client["page"], client["source"], client["url"] = key, source, url
     client["live"] = key
     client["clicks"], client["last_click"] = client["clicks"] + 1, row["time"]
     page["views"] = site["has_clicks"] = 1
     # Of the views of known pages, the site keeps the share that go on to load something.
     sampled = source and page["named"]
-    note_view(client, key, moment, _SAMPLED if sampled else 0)
+    client["viewed_flags"][note_view(client, key, source, url, moment)] = _SAMPLED if sampled else 0
     if sampled:
         if site["linked_views"] >= 1024:
             site["linked_views"] //= 2
@@ -68,13 +73,15 @@ def _return_before(
     goes_back = row["status"] and key == client["source"] and key != client["page"]
     if not source:
         return key if goes_back else NONE  # A link would have had a Referer, as the last one did.
+    # A reload repeats the Referer of the first load.
+    again = is_repeat(client, key, source, url)
+    if again and client["live"] == key:
+        return NONE if key == client["page"] else key
     if source == client["page"]:
         return NONE
-    # A reload repeats the Referer of the first load.
-    if key == client["page"] and source == client["source"] and url == client["url"]:
+    if again and key == client["page"]:
         return source if client["live"] == source else NONE
     # So does Back, on a site whose pages the browser may not keep.
-    again = source == client["source_before"] and url == client["url_before"]
     refetched = goes_back and again and row["status"] != 304
     site["refetches"] += refetched
     site["cached_backs"] += source == client["source"]
