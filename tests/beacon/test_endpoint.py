@@ -10,7 +10,7 @@ import httpx
 import pytest
 from starlette.responses import Response
 
-from navtropy.clicks.reader import ClickReader
+from navtropy.clicks.users import user_key
 from navtropy.config.beacon import BeaconSettings
 from navtropy.config.settings import Settings
 from navtropy.outputs.beacon import limits
@@ -18,7 +18,7 @@ from navtropy.outputs.beacon.endpoint import Beacon
 from navtropy.outputs.beacon.limits import ClientLimits
 from navtropy.outputs.beacon.reports import client_address, subscriber
 from navtropy.times import wall_clock
-from tests.support.logs import AGENT, KEY, clicks_of
+from tests.support.logs import AGENT, KEY
 
 ORIGIN = "https://shop.example"
 
@@ -27,17 +27,16 @@ class Endpoint:
     def __init__(self, **input_settings):
         self.clicks, self.refused, self.failure = [], Counter(), None
         settings = Settings(beacon={"origins": ["HTTPS://Shop.Example:443/"]}, input=input_settings)
-        service = SimpleNamespace(submit_reports=self._store)
+        service = SimpleNamespace(key=KEY, submit_reports=self._store)
         self._make = lambda: Beacon(
             Response(status_code=418), settings, lambda: service, self.refused
         )
 
-    def _store(self, events, settings):
+    def _store(self, batch):
         if self.failure:
             raise self.failure
-        batch = ClickReader(settings, KEY, name="", keep_ids=True).read(events)
-        self.clicks += clicks_of(batch)
-        return batch.dropped
+        rows = zip(batch.times.tolist(), batch.users.tolist(), batch.pages.tolist(), strict=True)
+        self.clicks += [(time, user, *batch.page_names[page]) for time, user, page in rows]
 
     def ask(self, *requests):
         """Each is the options of a report, or of another request. They are sent at once."""
@@ -59,9 +58,9 @@ def test_the_server_alone_says_when_who_and_on_which_site():
         {"json": {"page": "//x.example/a?q=1", **forged}, "headers": {"X-Forwarded-For": "1.1.1.1"}}
     )
     assert (reply.status_code, reply.headers["access-control-allow-origin"]) == (204, ORIGIN)
-    (click,) = endpoint.clicks
-    assert click[1:] == ("shop.example", f"8.8.8.8 {AGENT}", "/x.example/a")
-    assert start <= click.time <= wall_clock()
+    (click,), user = endpoint.clicks, user_key(KEY, "shop.example", f"8.8.8.8 {AGENT}")
+    assert click[1:] == (user, "shop.example", "/x.example/a")
+    assert start <= click[0] <= wall_clock()
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ CLICK = np.dtype(
         ("page", "i4"),  # The only column that depends on how pages are numbered.
         ("site", "u4"),  # A hash, where the record is a request or has a referrer.
         ("origin", "u4"),  # A hash of the site and the Referer's host, or 0.
-        ("agent_or_id", "u4"),  # A hash of a request's agent, or of an event's id (`HAS_ID`).
+        ("agent_or_id", "u4"),  # A hash of a request's agent, or an event's id or sender (`marks`).
         ("url", "u2"),  # A hash of the path and query, which tells a reload from a like page.
         ("status", "u2"),  # 0 for an event.
         ("marks", "u2"),  # See `navtropy.clicks.marks`.

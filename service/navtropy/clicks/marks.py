@@ -23,6 +23,8 @@ CALL = 128
 """Its headers say that it is no page."""
 HAS_ID = 1024
 """It is an event with an id, by which a second copy is known."""
+HAS_SENDER = 2048
+"""Anyone could have sent it, so all users with its sender are one visitor to alerts."""
 
 # The rows that follow are no records.
 RETURN = 256

@@ -1,15 +1,14 @@
 """What the HTTP server needs of a running service, be it one process or a worker."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from navtropy.alerts.delivery import Notifier
 from navtropy.analysis.site import SiteAnalysis
 from navtropy.analysis.snapshot import LinkSnapshot
+from navtropy.clicks.batch import ClickBatch
 from navtropy.clicks.users import user_key
-from navtropy.config.input import InputSettings
 from navtropy.errors import NavtropyError
 from navtropy.runtime.commands import Command, EraseUser
 from navtropy.runtime.publisher import Publisher
@@ -81,11 +80,8 @@ class Service(ABC):
         """Returns once the events would survive a crash."""
         raise NavtropyError("this service takes no events by HTTP")
 
-    def submit_reports(self, events: bytes, settings: InputSettings) -> Counter[str]:
-        """The same for the browser script's page views, which are read with these settings.
-
-        Their drops are only returned. Anyone can cause those, so they must not raise an alert.
-        """
+    def submit_reports(self, batch: ClickBatch) -> None:
+        """The same for the page views that browsers have reported."""
         raise NavtropyError("this service takes no reports from browsers")
 
     @property

@@ -1,14 +1,13 @@
 """The service as one process: all three stages are one task, saved in a folder."""
 
 import time
-from collections import Counter
 from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
 from navtropy.analysis.snapshot import Snapshot
+from navtropy.clicks.batch import ClickBatch
 from navtropy.clicks.reader import ClickReader
-from navtropy.config.input import InputSettings
 from navtropy.config.settings import Settings
 from navtropy.errors import NavtropyError
 from navtropy.runtime.commands import Command, EraseUser
@@ -171,9 +170,5 @@ class SingleProcess(Service):
             key = request_key(idempotency_key, lines, self.key)
         return replace(receipt, duplicate=not spool.append(dump_message(batch.to_part()), key))
 
-    def submit_reports(self, events: bytes, settings: InputSettings) -> Counter[str]:
-        batch = ClickReader(settings, self.key, name=BEACON).examine(events).batch
-        dropped, batch.dropped = batch.dropped, Counter()
-        if len(batch.times):
-            self._task.reader.sources.spools[BEACON].append(dump_message(batch.to_part()))
-        return dropped
+    def submit_reports(self, batch: ClickBatch) -> None:
+        self._task.reader.sources.spools[BEACON].append(dump_message(batch.to_part()))

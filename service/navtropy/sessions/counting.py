@@ -3,7 +3,7 @@
 import numpy as np
 
 from navtropy.arrays import Ids, Ints, Record, Records
-from navtropy.clicks.marks import RETURN, SAME_USER
+from navtropy.clicks.marks import HAS_SENDER, RETURN, SAME_USER
 from navtropy.counts.running import step
 from navtropy.counts.transitions import FIRST_LINK, INFERRED, MAX_ORDER, UNTIMED
 from navtropy.native.index import mix
@@ -128,7 +128,9 @@ def count_clicks(
             user["site"] = site_of[page]
             user["last_click"] = time
             user["session"] = mix(clicks[at]["user"] + np.uint64(time)) >> np.uint64(32)
-            user["visitor"] = visitor_of(clicks[at]["user"], time)
+            sender = np.uint64(clicks[at]["agent_or_id"])
+            has_sender = clicks[at]["marks"] & HAS_SENDER
+            user["visitor"] = visitor_of(mix(sender) if has_sender else clicks[at]["user"], time)
             user["segment"] = clicks[at]["segment"]
             user["departures"] = user["sessions"]
             for back in range(MAX_ORDER):

@@ -23,6 +23,7 @@ from navtropy.outputs.beacon.limits import ClientLimits
 from navtropy.outputs.beacon.reports import (
     CAMPAIGN_TAGS,
     Report,
+    as_clicks,
     client_address,
     reading_settings,
     subscriber,
@@ -58,6 +59,7 @@ class _Refused(Exception):  # noqa: N818
 @dataclass
 class _Batch:
     events: list[bytes] = field(default_factory=list)
+    senders: list[bytes] = field(default_factory=list)
     stored: bool | None = None
 
 
@@ -120,29 +122,37 @@ class Beacon:
         peer = request.client.host if request.client else ""
         client = client_address(peer, forwarded, self._proxies)
         agent = request.headers.get("user-agent", "")[:_LONGEST_AGENT]
-        names = report.names(origin)
-        if reason := self._limits.refusal(subscriber(client), agent, names, time.monotonic()):
+        address, names = subscriber(client), report.names(origin)
+        if reason := self._limits.refusal(address, agent, names, time.monotonic()):
             raise _Refused(reason)
         self._latest = max(wall_clock(), self._latest + 1)
-        await self._put_on_disk(report.as_event(origin, client, agent, self._latest))
+        event = report.as_event(origin, client, agent, self._latest)
+        await self._put_on_disk(event, self._limits.sender(origin, address, agent))
 
-    async def _put_on_disk(self, event: bytes) -> None:
+    async def _put_on_disk(self, event: bytes, sender: bytes) -> None:
         """The reports that come at about the same time share one write."""
         batch, service = self._batch, self._service()
         if not service or len(batch.events) >= _MOST_WAITING:
             raise _Refused("unavailable")
         batch.events.append(event)
+        batch.senders.append(sender)
         async with self._storing:
             if batch.stored is None:
                 await asyncio.sleep(_GATHER_SECONDS)
                 self._batch, batch.stored = _Batch(), False
                 with contextlib.suppress(OSError, SpoolFull, NavtropyError):
-                    events = b"\n".join(batch.events)
-                    dropped = await run_in_threadpool(service.submit_reports, events, self._reading)
-                    self._refused.update(dropped)
+                    self._refused.update(await run_in_threadpool(self._store, service, batch))
                     batch.stored = True
         if not batch.stored:
             raise _Refused("unavailable")
+
+    def _store(self, service: Service, batch: _Batch) -> Counter[str]:
+        """The drops are only returned. Anyone can cause those, so they must not raise an alert."""
+        clicks = as_clicks(batch.events, batch.senders, self._reading, service.key)
+        dropped, clicks.dropped = clicks.dropped, Counter()
+        if len(clicks.times):
+            service.submit_reports(clicks)
+        return dropped
 
 
 async def _read(request: Request) -> Report:

@@ -1,5 +1,7 @@
 """How much one client may report, so that it cannot pass for a crowd or fill a table."""
 
+import math
+import zlib
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,6 +12,9 @@ MAX_CLIENTS = 100_000
 MAX_NAMES = 200_000
 NEW_NAME_COST = 4
 """A view counts as so many if its page, release or variant is new."""
+
+BROWSERS_PER_SENDER = 10
+"""Alerts take so many of one address's browsers for one visitor, as all may be forged."""
 
 _HOUR = 3600
 _VISIT = 1800
@@ -32,6 +37,11 @@ class ClientLimits:
         self._most_browsers = settings.visitors_per_address
         self._clients: OrderedDict[int, _Client] = OrderedDict()
         self._names: OrderedDict[int, None] = OrderedDict()
+
+    def sender(self, origin: str, address: str, agent: str) -> bytes:
+        """Where an operator allows more browsers at one address, they are more visitors too."""
+        groups = math.ceil(self._most_browsers / BROWSERS_PER_SENDER)
+        return f"{origin} {address} {zlib.crc32(agent.encode()) % groups}".encode()
 
     def refusal(self, address: str, agent: str, names: Iterable[str], now: float) -> str | None:
         """Why this view is one too many. If it is not, it is charged to the client."""

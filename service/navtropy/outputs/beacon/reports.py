@@ -8,8 +8,13 @@ import orjson
 from pydantic import BaseModel, Field, StringConstraints
 
 from navtropy.clicks.arrivals import TAGS
+from navtropy.clicks.batch import ClickBatch
+from navtropy.clicks.marks import HAS_SENDER
+from navtropy.clicks.reader import ClickReader
 from navtropy.clicks.urls import MAX_PATH
 from navtropy.config.input import InputSettings
+from navtropy.native.hashing import keyed_hashes
+from navtropy.native.texts import Texts
 
 Address = IPv4Address | IPv6Address
 CAMPAIGN_TAGS = list(reversed(TAGS))
@@ -41,6 +46,19 @@ class Report(BaseModel):
         event = {"url": url, "referrer": self.before, "timestamp": time}
         event |= {"ip": str(client), "user_agent": agent}
         return orjson.dumps(event | {"release": self.release, "variant": self.variant})
+
+
+def as_clicks(
+    events: Sequence[bytes], senders: Sequence[bytes], settings: InputSettings, key: bytes
+) -> ClickBatch:
+    """`settings` are from `reading_settings`, and there is a sender for each event."""
+    reading = ClickReader(settings, key, name="beacon").examine(b"\n".join(events))
+    batch = reading.batch
+    batch.detailed = batch.named_rows()
+    rows, hashes = batch.detailed.rows, keyed_hashes(key, Texts.of(senders))
+    rows["agent_or_id"][rows["drop"] == 0] = hashes[reading.rows]
+    rows["marks"] |= HAS_SENDER
+    return batch
 
 
 def reading_settings(settings: InputSettings) -> InputSettings:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navtropy.arrays import Ints, Keys, Record, Records
+from navtropy.clicks.marks import HAS_SENDER
 from navtropy.native.kernels import kernel
 
 FAILED, LEARNED, ROBOT, GUESSED_RETURN, PATHS_SEEN, ORIGIN_ONLY = range(6)
@@ -46,7 +47,7 @@ def add_click(out: Output, row: Record, key: np.uint64, marks: int) -> Record:
     cursor = out.cursor[0]
     out.clicks[cursor["clicks"]], out.keys[cursor["clicks"]] = row, key
     click = out.clicks[cursor["clicks"]]
-    click["marks"], click["drop"] = marks, 0
+    click["marks"], click["drop"] = marks | row["marks"] & HAS_SENDER, 0
     cursor["clicks"] += 1
     return click
 
