@@ -8,6 +8,8 @@ tests:
     input_series:
       - series: navtropy_shift_active{site="shop", kind="transition"}
         values: 0 0 1 1 stale _x7 1 0 0
+      - series: navtropy_link_alerts{site="shop", severity="critical"}
+        values: 0 0 1 1 stale _x7 1 0 0
     alert_rule_test:
       - {eval_time: 1m, alertname: NavtropyShift}
       - eval_time: 2m
@@ -15,10 +17,37 @@ tests:
         exp_alerts: &transition
           - exp_labels: {site: shop, kind: transition, severity: critical}
             exp_annotations:
-              summary: Visitors have changed which links they take on shop
+              summary: Visitors are being lost on shop
               description: The dashboard and /api/v1/alerts name the page and the link.
       - {eval_time: 10m, alertname: NavtropyShift, exp_alerts: *transition}
       - {eval_time: 13m, alertname: NavtropyShift}
+
+  - name: a shift that loses no visitors only warns
+    interval: 1m
+    input_series:
+      - {series: 'navtropy_shift_active{site="shop", kind="transition"}', values: 1x3}
+      - {series: 'navtropy_link_alerts{site="shop", severity="critical"}', values: 0x3}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: NavtropyShift
+        exp_alerts:
+          - exp_labels: {site: shop, kind: transition, severity: warning}
+            exp_annotations:
+              summary: Visitors have changed which links they take on shop
+              description: The dashboard and /api/v1/alerts name the page and the link.
+
+  - name: navtropy's own trouble
+    interval: 1m
+    input_series:
+      - {series: 'navtropy_health_alerts{source="files"}', values: 0 1 1 0}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: NavtropyHealth
+        exp_alerts:
+          - exp_labels: {source: files, kind: health, severity: critical}
+            exp_annotations:
+              summary: "navtropy may miss an outage: its dashboard and /api/v1/alerts say why"
+      - {eval_time: 3m, alertname: NavtropyHealth}
 
   - name: wandering only warns, and silence has its own name
     interval: 1m
@@ -108,7 +137,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: navtropy cannot save its state, and pushes no new alert until it can
+              summary: navtropy cannot save its state
 
   - name: a receiver that is down or refuses one message, but not one that a retry reaches
     interval: 1m

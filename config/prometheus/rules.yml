@@ -7,9 +7,22 @@ groups:
       # No `for`: navtropy has already waited for its evidence. Looking back carries an alert
       # through a restart, which would otherwise end it and page again.
       - alert: NavtropyShift
-        expr: max by (site, kind) (last_over_time(navtropy_shift_active{kind="transition"}[15m])) == 1
+        expr: |
+          max by (site, kind) (last_over_time(navtropy_shift_active{kind="transition"}[15m])) == 1
+          unless on (site)
+          max by (site) (last_over_time(navtropy_link_alerts{severity="critical"}[15m])) == 0
         labels:
           severity: critical
+        annotations:
+          summary: "Visitors are being lost on {{ $labels.site }}"
+          description: "The dashboard and /api/v1/alerts name the page and the link."
+      - alert: NavtropyShift
+        expr: |
+          max by (site, kind) (last_over_time(navtropy_shift_active{kind="transition"}[15m])) == 1
+          and on (site)
+          max by (site) (last_over_time(navtropy_link_alerts{severity="critical"}[15m])) == 0
+        labels:
+          severity: warning
         annotations:
           summary: "Visitors have changed which links they take on {{ $labels.site }}"
           description: "The dashboard and /api/v1/alerts name the page and the link."
@@ -52,6 +65,13 @@ groups:
           kind: silence
         annotations:
           summary: "{{ $labels.source }} has delivered nothing for a long time"
+      - alert: NavtropyHealth
+        expr: max by (source) (last_over_time(navtropy_health_alerts[15m])) > 0
+        labels:
+          severity: critical
+          kind: health
+        annotations:
+          summary: "navtropy may miss an outage: its dashboard and /api/v1/alerts say why"
       - alert: NavtropyLagging
         expr: |
           navtropy_source_behind == 1
@@ -67,7 +87,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "navtropy cannot save its state, and pushes no new alert until it can"
+          summary: "navtropy cannot save its state"
       - alert: NavtropyWorkersIdle
         expr: max by (job) (navtropy_worker_owns_sites * navtropy_worker_connected) == 0
         for: 5m

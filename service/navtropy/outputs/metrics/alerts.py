@@ -30,6 +30,7 @@ def families(view: AlertView, sources: Iterable[str], notifier: Notifier) -> Ite
     learning = gauge(
         "learning_progress_ratio", "How much of its baseline a site has. It alerts from 1.", "site"
     )
+    tested = gauge("tested_links", "Main links on which a break would be noticed.", "site")
     active = gauge(
         "shift_active",
         "1 while a live alert of this kind is open, unless it is muted or only `info`.",
@@ -56,9 +57,10 @@ def families(view: AlertView, sources: Iterable[str], notifier: Notifier) -> Ite
         if summary.recent_surprisal is not None:
             surprisal.add_metric([site], summary.recent_surprisal)
         learning.add_metric([site], summary.learning.progress)
+        tested.add_metric([site], summary.learning.tested_links)
         for kind in ("transition", "entropy", "silence"):
             active.add_metric([site, kind], min(open_alerts[site, kind], 1))
-    troubled = {alert.source for alert in paging if alert.source}
+    troubled = {alert.source for alert in paging if alert.source and alert.kind == "silence"}
     for source in sorted(troubled.union(sources)):
         source_silent.add_metric([source], source in troubled)
 
@@ -81,5 +83,5 @@ def families(view: AlertView, sources: Iterable[str], notifier: Notifier) -> Ite
         dropped.add_metric([receiver.name], receiver.dropped)
         waiting.add_metric([receiver.name], len(receiver.waiting))
         failures.add_metric([receiver.name], receiver.failures)
-    yield from (recent, band, surprisal, learning, active, source_silent)
+    yield from (recent, band, surprisal, learning, tested, active, source_silent)
     yield from (up, waiting, failures, dropped)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector, generate_latest
 
-from navtropy.outputs.metrics import alerts, beacon, counts, goals, groups, model, workers
+from navtropy.outputs.metrics import alerts, beacon, counts, goals, groups, model, on_call, workers
 from navtropy.runtime.results import Status
 from navtropy.runtime.service import Service
 
@@ -32,6 +32,7 @@ class Scrape:
         yield from beacon.families(self._refused_reports)
         sources = [source.name for source in status.sources]
         yield from alerts.families(status.watch, sources, self._service.notifier)
+        yield from on_call.families(status)
         models = {site: each.model for site, each in analyses.items()}
         yield from model.families(models)
         yield from goals.families(status.watch, models)
