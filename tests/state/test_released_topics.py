@@ -23,7 +23,7 @@ from benchmarks.faults import SITE, exported_edges
 from navtropy.clicks.batch import OUTSIDE
 from navtropy.simulation.clicks import Clicks
 from navtropy.simulation.render import Renderer
-from navtropy.simulation.scenario import Episode, Scenario
+from navtropy.simulation.scenario import MONDAY, Episode, Scenario
 from navtropy.simulation.traffic import traffic
 from navtropy.state.part import Part
 from navtropy.times import HOUR, MINUTE, SECOND
@@ -108,8 +108,10 @@ def dump(broker, group):
 
 
 def main(version):
-    incident = Episode("broken-link", 38 * HOUR, 2 * HOUR)
-    scenario = Scenario(sessions_per_day=4000, users=2000, duration=42 * HOUR, episodes=(incident,))
+    incidents = (Episode("broken-link", MONDAY + hour * HOUR, 3 * HOUR) for hour in (33, 39))
+    scenario = Scenario(
+        sessions_per_day=9000, users=2000, duration=42 * HOUR, episodes=(*incidents,)
+    )
     history, rest = Clicks.merged(list(traffic(scenario))).split(scenario.end - 20 * MINUTE)
     render, end, sent = Renderer(scenario).json, scenario.end // SECOND, []
 
