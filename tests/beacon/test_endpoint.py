@@ -95,7 +95,8 @@ def test_the_script_is_small_and_keeps_nothing():
     assert not any(name in reply.text for name in (".cookie", "Storage", "indexedDB"))
 
 
-def test_one_client_is_a_few_visitors_and_a_few_pages():
+def test_one_client_is_a_few_visitors_and_a_few_pages(monkeypatch):
+    monkeypatch.setattr("navtropy.outputs.beacon.endpoint.time", SimpleNamespace(monotonic=int))
     crowd, pages = Endpoint(), Endpoint()
     crowd.ask(*({"json": {"page": "/"}, "headers": {"User-Agent": f"A{n}"}} for n in range(50)))
     assert (len(crowd.clicks), crowd.refused) == (10, {"too_many_visitors": 40})

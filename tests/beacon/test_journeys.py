@@ -167,9 +167,9 @@ def test_back_to_a_page_that_is_loaded_again(visitor):
     ann = visitor("uncached")
     ann.go("/")
     ann.go("/a")
-    ann.run("new BroadcastChannel('evict').onmessage = () => 0", views=0)
+    # The cache takes no page that another window can reach.
+    ann.run("window.other = open('about:blank'), 0", views=0)
     ann.go("/b")
-    ann.run("new BroadcastChannel('evict').postMessage(0)", views=0)
     ann.run("history.back()")
     assert not ann.run("restored", views=0)
     assert ann.links("followed") == walk("(outside)", "/", "/a", "/b", "/a")
@@ -180,7 +180,7 @@ def test_a_prerendered_page_counts_only_once_it_is_shown(served, port, tmp_path)
     options = "--headless", "--no-sandbox", f"--user-agent={AGENT}", f"--user-data-dir={tmp_path}"
     command = [executable(), *options, *KEEP_TO_ITSELF, f"http://ahead.localhost:{port}/start"]
     with running(command, tmp_path / "chromium.out"):
-        wait_for(lambda: ("/start", "/shown") in served.edges("ahead.localhost"), 30)
+        wait_for(lambda: ("/start", "/shown") in served.edges("ahead.localhost"))
     assert served.edges("ahead.localhost") == walk("(outside)", "/start", "/shown")
 
 

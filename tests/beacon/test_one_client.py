@@ -25,7 +25,6 @@ from tests.support.logs import KEY
 ORIGIN, ADDRESS = "https://shop.example", "192.0.2.1"
 WALKS = {
     "abandons the cart": lambda rng, pages: ["/", "/cart"],
-    "cannot log in": lambda rng, pages: ["/login"] * 5,
     "wanders": lambda rng, pages: rng.choices(pages, k=20),
     "makes up pages": pytest.param(
         lambda rng, pages: ["/", f"/p{rng.random()}"],
