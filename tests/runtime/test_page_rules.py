@@ -8,8 +8,12 @@ import pytest
 from navtropy.errors import NavtropyError
 from navtropy.outputs import exports
 from navtropy.runtime.file_run import FileRun
+from navtropy.runtime.group.partition_task import PartitionTask
+from navtropy.runtime.naming import Naming
 from navtropy.runtime.results import CheckpointStatus
 from navtropy.runtime.single_process import LocalTask
+from navtropy.runtime.transport import envelope
+from navtropy.state.part import Part
 from tests.support.feeding import through_bytes
 from tests.support.oracles import json_lines
 from tests.support.topics import Tasks, deliver, opener, settings_with
@@ -64,16 +68,22 @@ def test_one_process(expected):
     assert not any(b"4155550132" in part.to_bytes() for part in saved.values())
 
 
-def test_a_group_with_clicks_and_transitions_on_their_way(expected, monkeypatch):
+@pytest.mark.parametrize("released", [False, True])
+def test_a_group_with_clicks_and_transitions_on_their_way(expected, monkeypatch, released):
     monkeypatch.setattr("navtropy.runtime.group.partition_task._SUMMARY_BYTES_PER_SECOND", 1e18)
     inputs = [{"log": []}, {"log": []}]
-    tasks = Tasks(settings_with(OLD), inputs)
-    deliver(tasks, inputs, CLICKS[:300])
-    inputs[0]["log"].append(json_lines(CLICKS[300:450]).encode())
-    tasks.step()
+    with monkeypatch.context() as patch:
+        if released:  # The first release wrote its rules only in the group's identity.
+            patch.setattr(Naming, "to_part", lambda self: Part())
+            patch.setattr(PartitionTask, "_pack", staticmethod(envelope.pack))
+        tasks = Tasks(settings_with(OLD), inputs)
+        deliver(tasks, inputs, CLICKS[:300])
+        inputs[0]["log"].append(json_lines(CLICKS[300:450]).encode())
+        tasks.step()
     assert tasks.aggregator.status(tasks.aggregator.reading()).totals.site("a").clicks < 450
 
-    tasks.group = replace(tasks.group, settings=settings_with(NEW))
+    first = settings_with(OLD).input.naming() if released else None
+    tasks.group = replace(tasks.group, settings=settings_with(NEW), first_naming=first)
     for clicks in (CLICKS[450:], LATER):
         tasks.restart()
         deliver(tasks, inputs, clicks)
