@@ -54,10 +54,12 @@ def _records(text: str) -> Iterator[Any]:
         table = io.StringIO(text[text.index(lines[0]) :], newline=None)
         rows = csv.reader(table, delimiter=header[1], skipinitialspace=True)
         names = [name.strip().lower() for name in next(rows)]
+        if not {"time", "text"} <= set(names):
+            raise ValueError("the header must name the columns `time` and `text`")
         for row in filter(any, rows):
             if any(row[len(names) :]):
                 raise ValueError("it has more columns than the header: put its text in quotes")
-            yield dict(zip(names, row, strict=False))
+            yield {name: cell for name, cell in zip(names, row, strict=False) if name in _KEYS}
     else:
         for line in lines:
             match = _TIME_AND_TEXT.fullmatch(line)
