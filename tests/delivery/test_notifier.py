@@ -135,8 +135,8 @@ def test_alertmanager_is_reminded_with_the_latest_evidence(hook, monkeypatch):
     with started(alertmanagers=[hook.url], dashboard_url="https://nav.example") as notifier:
         notifier.offer([OPEN])
         notifier.offer([changed(summary="fell further", page="/cart")])
-        wait_for(lambda: len(hook.taken) > 1)
-    [first], [later], *_ = hook.taken
+        wait_for(lambda: "fell further" in str(hook.taken))
+    [first], *_, [later] = hook.taken
     assert set(hook.paths) == {"/api/v2/alerts"}
     assert later["annotations"]["summary"] == "fell further"
     assert (later["labels"], later["startsAt"]) == (first["labels"], first["startsAt"])

@@ -87,22 +87,27 @@ def navtropy(site, *arguments):
     return subprocess.run(command, capture_output=True, text=True)
 
 
+def ask(site, path):
+    """None while a worker is loading the counts."""
+    return json.loads(site.served.get(f"/api/v1/{path}") or "null")
+
+
 def open_alerts(site, count):
     """Those on a page, once there are so many."""
 
     def found():
-        alerts = json.loads(site.served.get("/api/v1/alerts?active=true") or "null")
+        alerts = ask(site, "alerts?active=true")
         alerts = alerts and [alert for alert in alerts if alert["page"]]
         return alerts is not None and len(alerts) == count and [alerts]
 
-    return wait_for(found, 30, f"{count} open alerts")[0]
+    return wait_for(found, what=f"{count} open alerts")[0]
 
 
 def heard(site, word):
     """What each receiver next shows that holds this word. Earlier messages are forgotten."""
     found = {}
     for name, mock in site.mocks.items():
-        [found[name], *_] = wait_for(lambda m=mock: [t for t in m.shown if word in t], 30, name)
+        [found[name], *_] = wait_for(lambda m=mock: [t for t in m.shown if word in t], what=name)
         del mock.shown[: mock.shown.index(found[name]) + 1]
     return found
 
@@ -112,7 +117,7 @@ def test_a_deploy_breaks_payment_and_every_receiver_hears_of_both(site):
     assert navtropy(site, "mark", "deploy 4f2a", "--time", deploy).returncode == 0
     site.shop.break_payment()
     site.run_for(20)
-    for text in heard(site, "Critical").values():
+    for text in heard(site, "Critical on default").values():
         assert all(part in text for part in ("/pay", "500", "lost since", "deploy 4f2a")), text
     [alert] = open_alerts(site, 1)
     assert alert["goals_lost"] == alert["visitors_lost"] > 0
@@ -122,7 +127,7 @@ def test_a_deploy_breaks_payment_and_every_receiver_hears_of_both(site):
         own = (each for each in alerts if each["labels"]["alert_id"] == alert["id"])
         return next((each for each in own if each["status"] == status), None)
 
-    fired = wait_for(lambda: through_alertmanager("firing"), 30)
+    fired = wait_for(lambda: through_alertmanager("firing"))
     assert (fired["labels"]["page"], fired["labels"]["severity"]) == ("/checkout", "critical")
     assert "deploy 4f2a" in fired["annotations"]["marker"]
     gate = navtropy(site, "compare", "--at", deploy)
@@ -131,7 +136,7 @@ def test_a_deploy_breaks_payment_and_every_receiver_hears_of_both(site):
     site.shop.break_payment(False)
     site.run_for(60)
     heard(site, "Resolved")
-    wait_for(lambda: through_alertmanager("resolved"), 30)
+    wait_for(lambda: through_alertmanager("resolved"))
     open_alerts(site, 0)
 
 
@@ -145,18 +150,16 @@ def test_a_rename_is_accepted_while_payment_stays_open_and_can_be_muted(site):
 
     assert navtropy(site, "accept", rename["id"]).stdout.startswith("accepted")
     assert navtropy(site, "mute", "/check*", "--for", "1h").returncode == 0
-    wait_for(lambda: any("Muted" in text for text in site.mocks["slack"].shown), 30)
+    wait_for(lambda: any("Muted" in text for text in site.mocks["slack"].shown))
     site.run_for(30)
     [still] = open_alerts(site, 1)
     assert (still["id"], bool(still["muted_until"])) == (payment["id"], True)
 
-    [mute] = site.served.client.get("/api/v1/mutes").json()
-    site.served.client.delete(f"/api/v1/mutes/{mute['id']}").raise_for_status()
-    heard(site, "Critical")
+    [mute] = wait_for(lambda: ask(site, "mutes"))
+    assert navtropy(site, "unmute", mute["id"]).returncode == 0
+    heard(site, "Critical on default")
     site.shop.break_payment(False)
     site.run_for(60)
     open_alerts(site, 0)
-    ended = {
-        each["id"]: each["accepted"] for each in site.served.client.get("/api/v1/alerts").json()
-    }
+    ended = {each["id"]: each["accepted"] for each in wait_for(lambda: ask(site, "alerts"))}
     assert (ended[rename["id"]], ended[payment["id"]]) == (True, False)

@@ -5,7 +5,9 @@ import os
 import subprocess
 
 import pytest
+from typer import Exit
 
+from navtropy.commands.compare import compare
 from navtropy.config.settings import Settings
 from navtropy.runtime.file_run import FileRun
 from navtropy.times import to_datetime
@@ -107,5 +109,6 @@ def test_files_are_judged_with_an_exit_status_and_their_alerts_name_markers(tmp_
 
     periods = {3: ("12:00", "13:00"), 0: ("10:00", "11:50"), 4: ("10:00", "10:02")}
     for status, (at, until) in periods.items():
-        times = "--at", f"2026-01-05T{at}", "--until", f"2026-01-05T{until}"
-        assert navtropy("compare", log, *times).returncode == status
+        with pytest.raises(Exit) as ended:
+            compare([log], at=f"2026-01-05T{at}", until=f"2026-01-05T{until}")
+        assert ended.value.exit_code == status
