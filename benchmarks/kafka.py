@@ -131,14 +131,15 @@ def main():
             return serve_cpu(next(folders), path, events)
 
         few = fill(broker, one_a_record(*shop_clicks(FEW)), 200)
-        ours(few, FEW)  # Compiles, if nothing has yet.
+        # These compile, if nothing has yet. Some kernels are needed only for much input.
+        ours(few, FEW), from_file(options.events)
         peers = {"confluent-kafka loop": bare}
         if options.quix_python:
             peers["Quix Streams"] = quix
         starting = {measure: measure(few, FEW) for measure in (ours, *peers.values())}
         starting[from_file] = from_file(FEW)
         # A broker takes small batches so slowly that they get fewer events.
-        for batch, fewer in (200, 1), (10, 5), (1, 10):
+        for batch, fewer in (200, 1), (10, 5), (1, 20):
             events = options.events // fewer
             print(f"\n{events:,} events in batches of {batch}")
             topic = fill(broker, one_a_record(*shop_clicks(events)), batch)

@@ -83,9 +83,9 @@ def cost(broker, options):
         return serve_cpu(Path(tempfile.mkdtemp(dir=broker.folder)), source, clicks)[-1]
 
     few = filled(broker, one_a_record, FEW)
-    # These compile, if nothing has yet.
-    warm = filled(broker, hundred_a_record, 100_000)
-    single_cpu(warm, 100_000), group_cpu(broker, warm, 100_000)
+    # These compile, if nothing has yet. Some kernels are needed only for much input.
+    warm = filled(broker, hundred_a_record, options.records)
+    single_cpu(warm, options.records), group_cpu(broker, warm, options.records)
     single_start, (group_start, _) = single_cpu(few, FEW), group_cpu(broker, few, FEW)
     for shape, clicks in (one_a_record, options.records), (hundred_a_record, options.batched):
         print(f"{clicks:,} clicks, {shape.__name__.replace('_', ' ')}:")

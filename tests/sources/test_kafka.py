@@ -153,7 +153,8 @@ def test_an_offset_past_the_end_is_reported(broker, reader, caplog):
 
 
 def test_a_corrupt_batch_costs_only_its_own_records(broker, reader):
-    topic = broker.topic()
+    topic = broker.topic(2)
+    send(broker, topic, "xy", partition=1)
     for batch in "AB", ["doomed"] * 11, "CDEFGHIJ":
         send(broker, topic, batch)
     (segment,) = (broker.folder / "logs" / f"{topic}-0").glob("*.log")
@@ -161,7 +162,7 @@ def test_a_corrupt_batch_costs_only_its_own_records(broker, reader):
         file.seek(file.read().index(b"doomed"))
         file.write(b"D")
     reading = reader(broker.url(topic))
-    assert reading.read(10) == list("ABCDEFGHIJ")
+    assert sorted(reading.read(12), key=str.islower) == list("ABCDEFGHIJxy")
     assert reading.dropped == {"corrupt_record": 11}
 
 

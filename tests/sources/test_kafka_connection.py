@@ -22,6 +22,17 @@ def cluster_at(*ports, **settings):
     return Cluster(Address.parse(f"kafka://{servers}/clicks"), KafkaSettings(**settings))
 
 
+def why_not_connected(cluster):
+    """It tries briefly, and again if a busy machine has left no time for an answer."""
+
+    def cause():
+        with pytest.raises(KafkaConnectionError) as failure:
+            cluster.connect(KafkaAdminClient, bootstrap_timeout_ms=300)
+        return "no answer" not in str(failure.value) and str(failure.value)
+
+    return wait_for(cause)
+
+
 @pytest.mark.parametrize("sasl", [None, "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
 def test_tls_with_a_certificate_or_a_password(broker, reader, sasl):
     topic, settings = broker.topic(), {"tls": True, "ca_file": broker.certificate}
@@ -98,15 +109,13 @@ def test_silent_bootstrap_addresses_do_not_keep_us_from_one_that_answers(broker,
 
 
 def test_a_port_that_wants_tls_is_named(broker):
-    with pytest.raises(KafkaConnectionError, match=r"kafka\.tls = true"):
-        cluster_at(broker.tls_port).connect(KafkaAdminClient, bootstrap_timeout_ms=1000)
+    assert "kafka.tls = true" in why_not_connected(cluster_at(broker.tls_port))
 
 
 def test_failing_to_connect_leaves_no_thread():
     cluster = cluster_at(free_port())
     before = set(threading.enumerate())
-    with pytest.raises(KafkaConnectionError, match="ECONNREFUSED"):
-        cluster.connect(KafkaAdminClient, bootstrap_timeout_ms=300)
+    assert "ECONNREFUSED" in why_not_connected(cluster)
     wait_for(lambda: set(threading.enumerate()) <= before, 10)
 
 

@@ -81,7 +81,7 @@ def test_one_token_serves_all_connections(broker, reader, issuer):
 
 
 def test_reading_goes_on_after_a_token_has_expired(broker, reader, issuer):
-    issuer.seconds, topic = 1, broker.topic()
+    issuer.seconds, topic = 2, broker.topic()
     reading = reader(f"kafka://127.0.0.1:{broker.plain_sasl_port}/{topic}", **issuer.login)
     reading.until(lambda: reading.source.reachable and len(issuer.forms) >= 3)
     send(broker, topic, "A")

@@ -73,7 +73,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         if isinstance(started.data["dispatcher"], _Kernel) and not self.given:
             self.given = True
-            log.info("compiling the inner loops, as only the first run after an install must")
+            log.info("compiling inner loops, which takes a while; later runs will reuse them")
 
     def on_end(self, ended: Any) -> None:
         pass

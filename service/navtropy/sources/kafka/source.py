@@ -2,12 +2,9 @@
 
 import logging
 import time
-from collections import Counter
 from collections.abc import Set
-from dataclasses import dataclass
 from typing import Any
 
-from kafka import TopicPartition
 from kafka.errors import CorruptRecordError, KafkaError, OffsetOutOfRangeError
 
 from navtropy.config.kafka import KafkaSettings
@@ -16,19 +13,10 @@ from navtropy.sources.kafka.commits import OffsetCommitter
 from navtropy.sources.kafka.connection import Address, Cluster
 from navtropy.sources.kafka.damage import first_readable
 from navtropy.sources.kafka.metadata import Metadata, MetadataPoller
+from navtropy.sources.kafka.offsets import Offsets, PartitionState, offsets_in
 from navtropy.sources.source import Chunk, Position, Progress
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class _PartitionState:
-    stream: str
-    offset: int
-    """Of the next record to read."""
-    end: int = 0
-    """The offset up to which there are records to read, as far as we know."""
-    highwater: int | None = None
 
 
 class KafkaSource:
@@ -48,10 +36,7 @@ class KafkaSource:
         address = Address.parse(url)
         self.name = url
         self.reachable = False
-        self._topic_ids = {topic: saved["id"] for topic, saved in (position or {}).items()}
-        self._states: dict[TopicPartition, _PartitionState] = {}
-        for partition, offset in _offsets(position or {}).items():
-            self._state(partition, offset)
+        self._offsets = Offsets(position or {})
         self._topics = address.topics
         self._cluster = Cluster(address, settings)
         self._poller = MetadataPoller(self._cluster, address, share)
@@ -93,8 +78,8 @@ class KafkaSource:
         return self._poller.fault or fetching
 
     def streams(self) -> dict[str, Progress]:
-        existing = self._metadata.offsets if self._metadata else self._states
-        states = [self._states[p] for p in existing if p.topic in self._topics]
+        existing = self._metadata.offsets if self._metadata else self._offsets.states
+        states = [self._offsets.states[p] for p in existing if p.topic in self._topics]
         disconnected = not self._consumer
         return {
             state.stream: Progress(
@@ -104,25 +89,18 @@ class KafkaSource:
         } or {self.name: Progress(behind=not self._metadata)}
 
     def position(self) -> Position:
-        position: Position = {t: {"id": id_, "offsets": {}} for t, id_ in self._topic_ids.items()}
-        for partition, state in self._states.items():
-            position[partition.topic]["offsets"][str(partition.partition)] = state.offset
-        return position
+        return self._offsets.position()
 
     def saved(self, latest: Position, oldest: Position) -> None:
         existing = self._metadata.offsets if self._metadata else {}
         self._committer.commit(
-            {p: offset for p, offset in _offsets(latest).items() if p in existing}
+            {p: offset for p, offset in offsets_in(latest).items() if p in existing}
         )
 
     def close(self) -> None:
         self._close_consumer()
         self._poller.close()
         self._committer.close()
-
-    def _state(self, partition: TopicPartition, offset: int) -> _PartitionState:
-        state = _PartitionState(f"{partition.topic}/{partition.partition}", offset)
-        return self._states.setdefault(partition, state)
 
     def _same_partitions(self, metadata: Metadata) -> bool:
         old = self._metadata
@@ -142,53 +120,26 @@ class KafkaSource:
             self._validate_offsets(metadata)
         self._metadata = metadata
         for partition, available in metadata.offsets.items():
-            self._states[partition].end = available.stop
+            self._offsets.states[partition].end = available.stop
         if not self._consumer and metadata.offsets:
             self._consumer = self._cluster.line_consumer()
             self._consumer.assign(list(metadata.offsets))
             for partition in metadata.offsets:
-                self._consumer.seek(partition, self._states[partition].offset)
+                self._consumer.seek(partition, self._offsets.states[partition].offset)
 
     def _validate_offsets(self, metadata: Metadata) -> None:
-        """Move each offset to one that exists, and account for what lies between."""
-        known = set(self._topic_ids)
-        for topic, topic_id in metadata.topic_ids.items():
-            if self._topic_ids.get(topic, topic_id) != topic_id:
-                log.error(
-                    "%s is not the topic that was read before; reading it from its start", topic
-                )
-                self._states = {p: state for p, state in self._states.items() if p.topic != topic}
-            self._topic_ids[topic] = topic_id
-        for partition, available in metadata.offsets.items():
-            state = self._state(partition, 0 if partition.topic in known else available.start)
-            if state.offset < available.start:
-                self._skip(state, available.start, "lost_to_retention")
-            elif state.offset > available.stop and isinstance(self._failure, OffsetOutOfRangeError):
-                log.error(
-                    "the broker has lost the end of %s; going back from offset %d to %d",
-                    *(state.stream, state.offset, available.stop),
-                )
-                state.offset = available.stop
+        refused = isinstance(self._failure, OffsetOutOfRangeError)
+        self._chunks += self._offsets.validate(metadata, refused=refused)
         if isinstance(self._failure, CorruptRecordError):
             for partition, available in metadata.offsets.items():
-                state = self._states[partition]
-                offset = first_readable(
-                    self._cluster, partition, range(state.offset, available.stop)
-                )
-                if offset > state.offset:
-                    self._skip(state, offset, "corrupt_record")
-
-    def _skip(self, state: _PartitionState, offset: int, reason: str) -> None:
-        log.error(
-            "offsets %d to %d of %s cannot be read, and are counted as %s",
-            *(state.offset, offset - 1, state.stream, reason),
-        )
-        self._chunks.append(Chunk(state.stream, b"", Counter({reason: offset - state.offset})))
-        state.offset = offset
+                state = self._offsets.states[partition]
+                unread = range(state.offset, available.stop)
+                if (offset := first_readable(self._cluster, partition, unread)) > state.offset:
+                    self._chunks.append(state.skip_to(offset, "corrupt_record"))
 
     def _fetch(self, paused: Set[str]) -> None:
         consumer = self._consumer
-        states = {partition: self._states[partition] for partition in consumer.assignment()}
+        states = {partition: self._offsets.states[partition] for partition in consumer.assignment()}
         to_pause = {partition for partition, state in states.items() if state.stream in paused}
         consumer.resume(*consumer.paused() - to_pause)
         consumer.pause(*to_pause)
@@ -207,7 +158,7 @@ class KafkaSource:
         if fetched or all(state.offset == state.end for state in states.values()):
             self._failure = None
 
-    def _add(self, state: _PartitionState, lines: Lines) -> None:
+    def _add(self, state: PartitionState, lines: Lines) -> None:
         if "binary_record" in lines.dropped and not self._warned_of_binary:
             log.warning(
                 "%s has Avro, Protobuf or other binary records, which are counted as "
@@ -218,11 +169,3 @@ class KafkaSource:
         if chunk := Chunk(state.stream, lines.data, lines.dropped):
             self._chunks.append(chunk)
         state.offset = lines.next_offset
-
-
-def _offsets(position: Position) -> dict[TopicPartition, int]:
-    return {
-        TopicPartition(topic, int(partition)): offset
-        for topic, saved in position.items()
-        for partition, offset in saved["offsets"].items()
-    }
