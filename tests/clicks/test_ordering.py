@@ -198,6 +198,40 @@ def test_a_rotated_log_is_not_waited_for():
     assert not live.troubles
 
 
+def test_another_servers_rotation_does_not_excuse_a_stalled_stream():
+    live = busy("a1", "b")
+    live.flow(300, a1=0)
+    live.flow(600, a2=0)
+    assert live.troubles == [("b", "stalled")]
+
+
+def test_a_server_that_is_replaced_after_an_overlap_is_not_waited_for():
+    live = busy("old", "b")
+    live.flow(240, old=0, new=0, b=0)
+    live.flow(900, new=0, b=0)
+    assert live.now - live.clock <= 15
+    assert not live.troubles
+
+
+def test_an_unrelated_new_stream_does_not_replace_one_that_comes_in_batches():
+    live = Streams()
+    live.add("hourly", range(-2 * HOUR, 0, 5))
+    for _ in range(3):
+        live.wait(HOUR, 20)
+        live.add("hourly", range(live.now - HOUR, live.now, 5))
+    delivered = live.now
+    live.wait(1200, 20)
+    live.flow(2400, other=0)
+    assert live.clock < delivered
+
+
+def test_a_stream_that_is_too_far_behind_to_wait_for_is_named():
+    live = Streams("a", "b")
+    live.flow(HOUR, a=0, b=5 * HOUR)
+    assert live.now - live.clock <= 15
+    assert live.troubles == [("b", "lagging")]
+
+
 def test_when_all_streams_stop_their_clicks_are_counted_and_the_silence_is_named():
     live = busy("a", "b")
     live.add("a", [last := live.now])

@@ -71,6 +71,8 @@ def test_a_log_whose_format_has_changed_is_pushed(tmp_path, clock, lines):
     with closing(deliveries.Files(tmp_path, 1)) as navtropy:
         pass_time(navtropy, clock, MINUTE, lines)
         pass_time(navtropy, clock, 6 * MINUTE, lambda *_: [b"another format\n"] * 30)
+        navtropy.restart()
+        navtropy.step()
         [alert] = firing(navtropy)
         assert alert.kind == "health"
         assert "malformed" in alert.summary

@@ -70,7 +70,7 @@ def test_one_process(expected):
 
 @pytest.mark.parametrize("released", [False, True])
 def test_a_group_with_clicks_and_transitions_on_their_way(expected, monkeypatch, released):
-    monkeypatch.setattr("navtropy.runtime.group.partition_task._SUMMARY_BYTES_PER_SECOND", 1e18)
+    monkeypatch.setattr("navtropy.runtime.group.transition_sender._SUMMARY_BYTES_PER_SECOND", 1e18)
     inputs = [{"log": []}, {"log": []}]
     with monkeypatch.context() as patch:
         if released:  # The first release wrote its rules only in the group's identity.

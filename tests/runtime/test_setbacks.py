@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import threading
 from types import SimpleNamespace
 
 import pytest
@@ -34,6 +35,21 @@ def test_a_disk_that_fills_just_after_a_commit_is_one_more_failed_checkpoint(tmp
         with contextlib.closing(loop), pytest.raises(NavtropyError, match="No space left"):
             loop.commit_now()
     assert loop.status.failures == 1
+
+
+def test_a_write_that_hangs_is_an_error_until_it_ends(monkeypatch):
+    monkeypatch.setattr("navtropy.runtime.commit_loop._HUNG_SECONDS", 0)
+    freed = threading.Event()
+    store = SimpleNamespace(transactional=False, fell_back=False, size=0)
+    store.commit = lambda parts, output: freed.wait(30)
+    task = SimpleNamespace(urgent=True, step=lambda _: None, checkpoint=lambda: Checkpoint({}))
+    with contextlib.closing(CommitLoop(task, store, 60)) as loop:
+        loop.step()
+        loop.step()
+        assert "has taken over" in loop.status.error
+        freed.set()
+        loop.commit_now()
+        assert loop.status.error is None
 
 
 def test_one_site_that_cannot_be_analysed_holds_up_no_other(monkeypatch):

@@ -22,7 +22,7 @@ def user_links(counts):
 
 
 def test_a_group_with_restarts_equals_one_pipeline(tmp_path, monkeypatch):
-    monkeypatch.setattr("navtropy.runtime.group.partition_task._SUMMARY_BYTES_PER_SECOND", 1e18)
+    monkeypatch.setattr("navtropy.runtime.group.transition_sender._SUMMARY_BYTES_PER_SECOND", 1e18)
     rng, inputs, sent = np.random.default_rng(0), [{"log": []} for _ in range(3)], []
     tasks = Tasks(settings_with(), inputs)
     for hour in range(5):

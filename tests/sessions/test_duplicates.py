@@ -68,7 +68,7 @@ def test_a_copy_that_comes_after_a_restart(tmp_path):
 
 
 def test_workers_agree_with_analyze_when_copies_go_to_other_partitions(tmp_path, monkeypatch):
-    monkeypatch.setattr("navtropy.runtime.group.partition_task._SUMMARY_BYTES_PER_SECOND", 1e18)
+    monkeypatch.setattr("navtropy.runtime.group.transition_sender._SUMMARY_BYTES_PER_SECOND", 1e18)
     rng, inputs = np.random.default_rng(0), [{"log": []} for _ in range(3)]
     server = {"group": "g", "sources": ["clicks"], "hold_seconds": 0}
     tasks = Tasks(load_settings(None, server=server), inputs)

@@ -77,7 +77,7 @@ def test_no_counter_falls_when_a_verdict_changes():
 
 
 def test_workers_count_what_one_process_does(tmp_path, monkeypatch):
-    monkeypatch.setattr("navtropy.runtime.group.partition_task._SUMMARY_BYTES_PER_SECOND", 1e18)
+    monkeypatch.setattr("navtropy.runtime.group.transition_sender._SUMMARY_BYTES_PER_SECOND", 1e18)
     log, inputs = Log(), [{"log": []} for _ in range(2)]
     log.people(60, then="/basket")
     robots.flood(log)

@@ -70,7 +70,7 @@ class Ordering:
         elif self.released_clicks < _FEW:
             self._rewind_if_wrong(self._last_released)
         size = len(self)
-        self.until = max(self.until, self.watermark.until(progress, hurry=size >= _PAUSE_AT))
+        self.until = max(self.until, self.watermark.until(progress, many_held=size >= _PAUSE_AT))
         if size > MOST_HELD:
             self.until = max(self.until, int(np.quantile(self.held["time"], 0.2)))
 

@@ -18,7 +18,7 @@ _COLD_AFTER = DAY
 _FREED = 0.25  # Of a limit. Renumbering rewrites every table, so it has to be rare.
 _WORTHWHILE = 0.05
 _HARDLY = 2  # Views of a page, or sessions of a site.
-_SITES_ON_TRIAL = 10_000
+_EXTRA_SITES = 10_000
 
 
 def admit(pages: PageTable, offered: PageDictionary, views: Ints) -> Ids:
@@ -81,7 +81,7 @@ class Retention:
                 pages.extra_sites = 0
                 numbers = pages.keep(wanted)
         # One batch may bring a scan's hosts and a real site, and only its clicks tell them apart.
-        pages.extra_sites = _SITES_ON_TRIAL * (pages.site_room > 0 and _is_roomy(pages.site_limit))
+        pages.extra_sites = _EXTRA_SITES * (pages.site_room > 0 and _is_large(pages.site_limit))
         return numbers
 
     def _pages_to_keep(self, clock: int, too_many: LinkTable | None) -> Ints | None:
@@ -95,7 +95,7 @@ class Retention:
         kept = np.ones(len(pages), np.bool_)
 
         if pages.room <= 0:
-            spare = ~warm | (usage["views"] <= _HARDLY) & _is_roomy(pages.page_limit)
+            spare = ~warm | (usage["views"] <= _HARDLY) & _is_large(pages.page_limit)
             spare[outside] = spare[other_page(outside)] = False
             kept[_to_free(worthiest[spare[worthiest]], pages.page_limit, 0)] = False
         if too_many is not None:
@@ -117,12 +117,12 @@ class Retention:
         cold = np.bincount(site_of[warm_pages], minlength=sites) == 0
         worthiest = np.lexsort((-np.arange(sites), -clicks, -sessions, cold))
         worthiest = worthiest[worthiest != pages.sites.get(OTHER, ABSENT)]
-        spare = worthiest[(cold | (sessions <= _HARDLY) & _is_roomy(pages.site_limit))[worthiest]]
+        spare = worthiest[(cold | (sessions <= _HARDLY) & _is_large(pages.site_limit))[worthiest]]
         freed = _to_free(spare, pages.site_limit, excess)
         return freed if len(freed) >= excess else worthiest[-excess:]
 
 
-def _is_roomy(limit: int) -> bool:
+def _is_large(limit: int) -> bool:
     """In a tiny table, a newcomer would be dropped before it had the time to be used."""
     return limit >= 100
 

@@ -14,6 +14,7 @@ from navtropy.state.part import Parts
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 5
+_HUNG_SECONDS = 120
 _REST = 20  # Times the CPU time of a commit, so that a large state is saved less often.
 
 
@@ -60,7 +61,8 @@ class CommitLoop:
         self._task, self._store, self._interval = task, store, interval
         self._writer = ThreadPoolExecutor(1, "checkpoint")
         self._pending: tuple[Future[None], Checkpoint] | None = None
-        self._due = time.monotonic() + interval
+        self._began = time.monotonic()
+        self._due = self._began + interval
 
     def run(self, go_on: Callable[[], bool]) -> None:
         while go_on():
@@ -70,6 +72,8 @@ class CommitLoop:
         self._task.step(self.status)
         if self._pending and self._pending[0].done():
             self._finish()
+        elif self._pending and time.monotonic() > self._began + _HUNG_SECONDS:
+            self._update(error=f"a write has taken over {_HUNG_SECONDS} s")
         early = self._task.urgent and not self.status.error
         if not self._pending and (early or time.monotonic() >= self._due):
             self._begin()
@@ -85,11 +89,11 @@ class CommitLoop:
         self._writer.shutdown()
 
     def _begin(self) -> None:
-        began, cpu = time.monotonic(), time.thread_time()
+        began = self._began = time.monotonic()
+        cpu = time.thread_time()
         checkpoint, wait = self._task.checkpoint(), self._interval
         if self._store.transactional:
             self._store.commit(checkpoint.parts, checkpoint.output)
-            checkpoint.deliver()
             self._confirm(checkpoint)
             wait = time.monotonic() - began + max(wait, _REST * (time.thread_time() - cpu))
         else:
@@ -102,8 +106,6 @@ class CommitLoop:
         if not self._pending:
             return
         (write, checkpoint), self._pending = self._pending, None
-        write.exception()
-        checkpoint.deliver()  # Even if the commit failed: a repeat is better than no alert.
         try:
             write.result()
             self._confirm(checkpoint)  # It may write too.
@@ -113,6 +115,7 @@ class CommitLoop:
             self._update(failures=self.status.failures + 1, error=error.strerror or str(error))
 
     def _confirm(self, checkpoint: Checkpoint) -> None:
+        checkpoint.deliver()
         checkpoint.on_safe()
         self._update(saved_at=time.time(), bytes=self._store.size, error=None)
 

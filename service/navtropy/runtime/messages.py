@@ -16,7 +16,7 @@ from navtropy.times import NEVER
 
 
 class SourceReport(BaseModel):
-    """What shows whether a source still gives clicks. It starts afresh with each run."""
+    """What shows whether a source still gives clicks."""
 
     records: int = 0
     unused: int = 0

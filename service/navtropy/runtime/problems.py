@@ -25,8 +25,7 @@ def of_input(
     for status, report in zip(reading.sources, reading.checks, strict=True):
         if problem := _of_source(status, report, lag, status.name in idle, settings):
             yield problem
-    if all(status.reachable for status in reading.sources):
-        yield from _of_streams(reading.troubles)
+    yield from _of_streams(reading.troubles)
 
 
 def of_learning(status: Status) -> Iterator[Problem]:
@@ -101,7 +100,7 @@ def _of_streams(troubles: Sequence[StreamTrouble]) -> Iterator[Problem]:
                 yield problem(f"{waits}, up to server.max_wait_minutes", 0, lasted=duration)
             case "awaited":
                 yield problem(f"{waits}, in case it comes in batches", None, lasted=duration)
-            case "behind":
+            case "lagging":
                 text = f"The clicks of {who} are {duration // MINUTE} minutes behind the others'"
                 yield problem(f"{text}: check the writers' clocks and time zones", MINUTE)
             case "ahead":

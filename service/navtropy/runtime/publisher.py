@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import count
 from typing import Protocol
 
 from navtropy.alerts.delivery import Notifier
@@ -62,6 +63,7 @@ class Publisher:
         self._settings, self._delivering = settings, delivering
         self._health, self._liveness = HealthMonitor(saved.get("health")), Liveness()
         self._saved_revisions = self._revisions()
+        self._deliveries, self._delivered = count(1), 0
         self._status = self._new_status(host.reading(), CheckpointStatus())
 
     def status(self) -> Status:
@@ -89,6 +91,9 @@ class Publisher:
             if (since := self._liveness.check(reading, self._aggregator.clock, now)) is not None:
                 self._alerting.go_live(since)
             self._health.check(now, self._problems(reading, saving, now))
+            if saving.error:  # A repeat after a restart is better than no alert.
+                deliver = self._delivery()
+                deliver()
         self._status = self._new_status(reading, saving)
         self.due = time.monotonic() + max(_PUBLISH_SECONDS, _REST * (time.thread_time() - started))
 
@@ -104,10 +109,21 @@ class Publisher:
 
     def checkpoint(self) -> tuple[Parts, Callable[[], None]]:
         """The parts, and how to deliver the alerts in them."""
-        self._saved_revisions = self._revisions()
-        alerts = (*self._aggregator.alert_view().alerts, *self._health.alerts)
+        self._saved_revisions, deliver = self._revisions(), self._delivery()
         parts = {"notifier": self.notifier.save(), "groups": self.analysis.save()}
-        return parts | {"health": self._health.save()}, lambda: self.notifier.offer(alerts)
+        return parts | {"health": self._health.save()}, deliver
+
+    def _delivery(self) -> Callable[[], None]:
+        """Offers the alerts as they are now, unless later ones have been offered by then."""
+        alerts = (*self._aggregator.alert_view().alerts, *self._health.alerts)
+        number = next(self._deliveries)
+
+        def deliver() -> None:
+            if number > self._delivered:
+                self._delivered = number
+                self.notifier.offer(alerts)
+
+        return deliver
 
     def _revisions(self) -> tuple[int, ...]:
         return self.revision, self.notifier.revision, self._aggregator.annotations.revision
@@ -123,8 +139,8 @@ class Publisher:
     ) -> Iterator[Problem]:
         view, settings = self._status.watch, self._settings.alerts
         assert view
-        # A site's silence has its own alert, which one on the source would only repeat.
-        explained = any(
+        # A site's silence has its own alert, which one on the only source would only repeat.
+        explained = len(reading.sources) == 1 and any(
             alert.kind == "silence" and not alert.ended and alert.site for alert in view.alerts
         )
         idle = {

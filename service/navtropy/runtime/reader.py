@@ -92,7 +92,8 @@ class Reader:
             late=ordering.late,
             until=ordering.until,
             span=ordering.watermark.span,
-            troubles=ordering.watermark.troubles(),
+            # An unreachable source is reported as such.
+            troubles=[t for t in ordering.watermark.troubles() if self.sources.reaches(t.stream)],
         )
 
     def close(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Set
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from navtropy.clicks import diagnosis
@@ -27,26 +28,29 @@ OpenSources = Callable[[Positions], Mapping[str, Source]]
 """Opens sources at their saved positions. Both are named by the same keys."""
 
 
+@dataclass
 class _Tally:
-    def __init__(self) -> None:
-        self._records = self._unusable = 0
-        self._since_click = Counter[str]()
-        self.advice: str | None = None
+    """It is saved, so that a restart does not pass for a recovery."""
+
+    records: int = 0
+    unusable: int = 0
+    since_click: dict[str, int] = field(default_factory=dict)
+    advice: str | None = None
 
     def add(self, batch: ClickBatch) -> None:
         dropped, clicks = batch.dropped, len(batch.times)
-        self._records += clicks + dropped.total()
-        self._since_click = Counter() if clicks else self._since_click + dropped
+        self.records += clicks + dropped.total()
+        self._since_click = {} if clicks else dict(Counter(self.since_click) + dropped)
         understood = clicks or dropped.keys() - UNUSABLE
-        self._unusable = 0 if understood else self._unusable + dropped.total()
+        self.unusable = 0 if understood else self.unusable + dropped.total()
         self.advice = None if understood else self.advice
 
     def report(self, fault: str | None) -> SourceReport:
-        top = self._since_click.most_common(1)
+        top = Counter(self.since_click).most_common(1)
         return SourceReport(
-            records=self._records,
-            unused=self._since_click.total(),
-            unusable=self._unusable,
+            records=self.records,
+            unused=sum(self.since_click.values()),
+            unusable=self.unusable,
             top_drop=f"mostly {top[0][0]}" if top else None,
             advice=self.advice,
             fault=fault,
@@ -72,11 +76,15 @@ class SourceSet:
         self.sources = opener(self._positions)
         self.spools = {key: s for key, s in self.sources.items() if isinstance(s, Spool)}
         self._reached_at: dict[str, int] = {}
-        self._tallies = {key: _Tally() for key in self.sources}
+        tallies = saved.meta["tallies"] if saved else {}
+        self._tallies = {key: _Tally(**tallies.get(key, {})) for key in self.sources}
 
     @property
     def any_reachable(self) -> bool:
         return any(source.reachable for source in self.sources.values())
+
+    def reaches(self, stream: str) -> bool:
+        return any(stream.startswith(f"{key} ") and s.reachable for key, s in self.sources.items())
 
     def read(self, paused: Set[str]) -> Iterator[tuple[str, ClickBatch]]:
         for key, source in self.sources.items():
@@ -117,9 +125,9 @@ class SourceSet:
     def save(self) -> Part:
         contexts = self._contexts | {name: r.context() for name, r in self._readers.items()}
         positions = self._positions | {key: s.position() for key, s in self.sources.items()}
-        return Part(
-            meta={"positions": positions, "contexts": {k: v for k, v in contexts.items() if v}}
-        )
+        contexts = {name: context for name, context in contexts.items() if context}
+        tallies = {key: asdict(tally) for key, tally in self._tallies.items()}
+        return Part(meta={"positions": positions, "contexts": contexts, "tallies": tallies})
 
     def saved(self, part: Part) -> None:
         """This part is safe. A restart may still fall back on the one before it."""

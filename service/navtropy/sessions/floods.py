@@ -1,6 +1,6 @@
 """A limit on how many pages one user may add in a day, so that none can fill the page table.
 
-It is for events. Requests show more of their client, and `navigation.robots` judges those.
+It applies only to rows with no HTTP status. `navigation.robots` judges the others.
 """
 
 import numpy as np
@@ -33,7 +33,7 @@ class FloodGuard:
             new = new[(piece["status"][new] == 0) & (piece["drop"][new] == 0)]
             days = np.maximum.accumulate(np.minimum(piece["time"][new], until) // DAY)
             for day in np.unique(days).tolist():
-                if day > self._day:
+                if not 0 <= self._day - day <= 1:  # Late clicks may be of the day before.
                     self._start_day(day)
                 of_day = new[days == day]
                 dropped = self._over_limit(piece, of_day, known, users)
@@ -43,7 +43,7 @@ class FloodGuard:
 
     def _start_day(self, day: int) -> None:
         """A flood that goes on past midnight gets no second share."""
-        flooding = np.flatnonzero(self._added > NEW_PAGES)
+        flooding = np.flatnonzero(self._added > 2 * NEW_PAGES)
         self._day, self._added = day, np.zeros(_SLOTS, np.int32)
         self._added[flooding] = NEW_PAGES
 

@@ -30,6 +30,8 @@ class Progress:
     """More is waiting, or may be. Clicks of other streams are not counted past such a stream."""
     lag: int = 0
     """What is waiting, in the source's `lag_unit`."""
+    removed: bool = False
+    """Its file is gone, as when a container has been replaced."""
 
 
 class Source(Protocol):

@@ -27,7 +27,7 @@ class Rhythm:
 
     @property
     def known(self) -> bool:
-        """A burst of deliveries may be one backlog, and the first pause may have begun unseen."""
+        """Whether deliveries have come in three different minutes. Fewer may be one backlog."""
         return len(self.delays) >= 3
 
     @property

@@ -15,7 +15,7 @@ MAX_LAG = 3 * HOUR
 """Clicks that keep coming are waited for while they are no further behind the newest."""
 RECENT_USERS = 40
 
-_WITNESSES = 5
+_USERS_TO_CONFIRM = 5
 _STEADY_GAP = 2 * MINUTE
 _STEADY_SPAN = 30 * MINUTE
 _TAIL = 1024  # Of a large batch, only so many clicks are looked at closely.
@@ -41,14 +41,14 @@ class StreamClock:
     rhythm: Rhythm = field(default_factory=Rhythm)
 
     @property
-    def span(self) -> int:
+    def recent_duration(self) -> int:
         """How long it took for its latest users to come."""
         return self.newest - sorted(self.times)[len(self.times) // 10]
 
     @property
     def steady(self) -> bool:
         """Whether it is so busy that a pause means a delay more likely than no clicks."""
-        enough = len(self.times) == RECENT_USERS and self.span <= _STEADY_SPAN
+        enough = len(self.times) == RECENT_USERS and self.recent_duration <= _STEADY_SPAN
         return enough and self.newest - self.steady_since >= _STEADY_SPAN
 
     @property
@@ -59,7 +59,7 @@ class StreamClock:
     @property
     def typical_time(self) -> int:
         """That of its latest users, which one or two wrong clocks do not move."""
-        return median_low(self.times[-_WITNESSES:])
+        return median_low(self.times[-_USERS_TO_CONFIRM:])
 
     def add_users(self, clicks: Records) -> None:
         # Requests for assets and the like go on while nobody navigates.

@@ -2,8 +2,8 @@
 
 1. A stream with input waiting is always waited for.
 2. Any other is waited for as long as its clicks are usually late.
-3. A steady stream that stops is waited for up to `max_wait` longer, unless a newer stream has taken
-   over from it. If all streams stop together, what they delivered is counted and the clock stands.
+3. A steady stream that stops is waited for up to `max_wait` longer, unless it has been replaced or
+   removed. If all streams stop together, what they delivered is counted and the clock stands.
 """
 
 from collections.abc import Iterable, Mapping
@@ -17,11 +17,13 @@ from navtropy.arrays import Records
 from navtropy.clicks.clock.present import Present
 from navtropy.clicks.clock.rhythm import Rhythm
 from navtropy.clicks.clock.stream import LEAP, MAX_LAG, RECENT_USERS, StreamClock
+from navtropy.clicks.clock.succession import HANDOVER, End, replaced
 from navtropy.sources.source import Progress
 from navtropy.times import HOUR, MINUTE, NEVER
 
 _SAME_END = 3 * MINUTE
 _OVERDUE = 10 * MINUTE
+_BRIEF = 2 * MINUTE
 _FAST_CLOCK = 2 * MINUTE
 _TIME_ZONE_STEP = 15 * MINUTE
 
@@ -38,7 +40,7 @@ class Span(NamedTuple):
 
 class StreamTrouble(NamedTuple):
     stream: str
-    kind: Literal["awaited", "stalled", "silent", "behind", "ahead"]
+    kind: Literal["awaited", "stalled", "silent", "lagging", "ahead"]
     duration: int
 
 
@@ -48,6 +50,8 @@ class Watermark:
         self._hold, self._max_wait = hold, max_wait
         self._present = Present()
         self._peers: list[Span] = []
+        self._over: set[str] = set()
+        """The streams that have been replaced or removed."""
         self._uptime = self._advanced_at = 0
         self._wall_clock = NEVER
 
@@ -80,11 +84,8 @@ class Watermark:
         oldest = int(np.quantile(times[:1024], 0.1, method="lower"))
         stream = self.streams[name] = self.streams.get(name) or self._begin(oldest)
         # The time that it takes to read a backlog is no lateness of the stream's.
-        if stream.drained and oldest > self._present.newest - MAX_LAG:
-            lateness = self._present.lateness(oldest - stream.offset, self._uptime)
-            if stream.steady:  # Its clicks never pause, so they have waited for this delivery.
-                lateness = max(lateness, self._silence(stream))
-            stream.rhythm.add_delivery(min(lateness, self._max_wait), self._uptime)
+        if stream.drained:
+            stream.rhythm.add_delivery(self._lateness(stream, oldest), self._uptime)
         stream.heard_at, stream.drained = self._uptime, False
         times -= stream.offset
         stream.add_users(clicks)
@@ -98,52 +99,54 @@ class Watermark:
         stream.advance(times, self._present.at(self._uptime), self._wall_clock)
         self._follow_newest()
 
-    def until(self, progress: Mapping[str, Progress], *, hurry: bool) -> int:
-        """In a `hurry`, a stream that is usually prompt and has nothing now is not waited for."""
+    def until(self, progress: Mapping[str, Progress], *, many_held: bool) -> int:
+        """With `many_held`, a stream that is usually prompt and has nothing is not waited for."""
         for name in self.streams.keys() - progress.keys():
             if self._silence(self.streams[name]) > MAX_LAG and len(self.streams) > 1:
                 del self.streams[name]
-        allowed, prompt = [], []
-        began, stopped = self._latest_beginning(), self._all_stopped()
+        superseded, stopped = self._replaced(), self._all_stopped()
+        removed = {name for name in self.streams if name not in progress or progress[name].removed}
+        self._over, allowed, prompt = superseded | removed, [], []
         for name, place in progress.items():
             stream = self.streams.get(name) or StreamClock()
             stream.drained |= not place.behind
             own = stream.newest - self._disorder(stream, place.behind)
-            usual = max(own, self._present.at(self._uptime - self._usual_wait(stream)))
+            wait = self._hold if name in superseded else self._usual_wait(stream)
+            usual = max(own, self._present.at(self._uptime - wait))
             if place.behind:
                 allowed.append(own)
-            elif self._is_awaited(stream, began):
+            elif self._is_awaited(name, stream):
                 together = stopped and self._present.newest - stream.newest <= _SAME_END
                 allowed.append(self._present.newest if together else own)
-            elif self._delivering(stream) or stream.rhythm.lateness > self._hold:
+            elif self._delivering(stream) or wait > 2 * self._hold:
                 allowed.append(usual)
             else:
                 prompt.append(usual)
-        until = min(allowed if hurry and allowed else allowed + prompt, default=NEVER)
+        until = min(allowed if many_held and allowed else allowed + prompt, default=NEVER)
         if any(map(self._may_come_in_batches, self.streams.values())):
             until = min(until, self._present.newest)
         return until if until > NEVER // 2 else NEVER
 
     def troubles(self) -> list[StreamTrouble]:
-        found, began = [], self._latest_beginning()
+        found = []
         for name, stream in self.streams.items():
             silence, lag = self._silence(stream), self._present.newest - stream.newest
             if stream.offset and silence < self._max_wait:
                 found.append(StreamTrouble(name, "ahead", stream.offset))
-            elif not stream.steady or began >= stream.newest - MINUTE:
+            elif not stream.steady or name in self._over:
                 continue
             elif silence > self._longest_pause(stream) and lag <= _SAME_END:
                 found.append(StreamTrouble(name, "silent", silence))
-            elif silence > self._longest_pause(stream) and self._is_awaited(stream, began):
+            elif silence > self._longest_pause(stream) and self._is_awaited(name, stream):
                 found.append(StreamTrouble(name, "stalled", silence))
             elif stream.rhythm.known and silence < _OVERDUE and lag > self._max_wait + _OVERDUE:
-                found.append(StreamTrouble(name, "behind", lag))
-            elif silence > _OVERDUE and lag > _OVERDUE and self._is_awaited(stream, began):
+                found.append(StreamTrouble(name, "lagging", lag))
+            elif silence > _OVERDUE and lag > _OVERDUE and self._is_awaited(name, stream):
                 found.append(StreamTrouble(name, "awaited", silence))
         return found
 
     def strays_after(self, name: str, *, behind: bool) -> int:
-        """Later clicks of this stream are not believed, and no further click may bear them out."""
+        """A stream's clicks after this time are wrongly dated, and are released at once."""
         stream = self.streams.get(name) or StreamClock()
         went_on = stream.times and stream.times[-1] <= stream.newest
         settled = went_on or not (behind or self._delivering(stream))
@@ -179,14 +182,13 @@ class Watermark:
 
     def _begin(self, first: int) -> StreamClock:
         """A stream that begins where another ended goes on from it, as after a log's rotation."""
-        ended = [s for s in self.streams.values() if -MINUTE <= first - s.newest <= self._max_wait]
+        ended = [s for s in self.streams.values() if -MINUTE <= first - s.newest <= HANDOVER]
         if not ended:
             return StreamClock()
         before = min(ended, key=lambda stream: abs(first - stream.newest))
         # Without the other's users, it is not steady until it has shown itself to be busy.
-        successor = replace(before, first=first, users=[], times=[], offset=0, drained=True)
-        before.rhythm = Rhythm()
-        return successor
+        inherited = replace(before, users=[], times=[], rhythm=deepcopy(before.rhythm))
+        return replace(inherited, first=first, offset=0, drained=True)
 
     def _believes_last_leap(self, stream: StreamClock) -> bool:
         """Whether a stream's last click is right, now that none has followed it.
@@ -220,8 +222,25 @@ class Watermark:
         zone = round(ahead / _TIME_ZONE_STEP) * _TIME_ZONE_STEP
         return zone if abs(zone - ahead) < _FAST_CLOCK else ahead
 
-    def _latest_beginning(self) -> int:
-        return max(span.began for span in (self.span, *self._peers))
+    def _replaced(self) -> set[str]:
+        recent = self._present.newest - MAX_LAG
+        streams = {name: s for name, s in self.streams.items() if s.newest > recent}
+        peers = {f"peer {number}": peer for number, peer in enumerate(self._peers)}
+        ends = [End(peer.newest, name, peer.newest + HANDOVER) for name, peer in peers.items()]
+        for name, stream in streams.items():
+            # A later stream says nothing of one whose next batch may still be due.
+            pause = HANDOVER if stream.rhythm.lateness > _BRIEF else self._max_wait
+            ends.append(End(stream.newest, name, stream.newest + pause))
+        beginnings = [(stream.first, name) for name, stream in streams.items()]
+        return replaced(ends, beginnings + [(peer.began, name) for name, peer in peers.items()])
+
+    def _lateness(self, stream: StreamClock, oldest: int) -> int:
+        if oldest < self._present.newest - MAX_LAG:
+            return 0  # An old log, or a wrong clock. Waiting would not help.
+        lateness = self._present.lateness(oldest - stream.offset, self._uptime)
+        if stream.steady:  # Its clicks never pause, so they have waited for this delivery.
+            lateness = max(lateness, self._silence(stream))
+        return min(lateness, self._max_wait)
 
     def _silence(self, stream: StreamClock) -> int:
         return self._uptime - stream.heard_at
@@ -240,10 +259,10 @@ class Watermark:
         return self._usual_wait(stream) if stream.rhythm.known else self._max_wait
 
     def _longest_pause(self, stream: StreamClock) -> int:
-        return self._normal_pause(stream) + max(_OVERDUE, stream.span)
+        return self._normal_pause(stream) + max(_OVERDUE, stream.recent_duration)
 
-    def _is_awaited(self, stream: StreamClock, began: int) -> bool:
-        if not stream.steady or began >= stream.newest - MINUTE:
+    def _is_awaited(self, name: str, stream: StreamClock) -> bool:
+        if not stream.steady or (name in self._over and not self._delivering(stream)):
             return False
         silence, usual = self._silence(stream), self._normal_pause(stream)
         lag = self._present.newest - stream.newest

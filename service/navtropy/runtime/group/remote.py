@@ -9,7 +9,7 @@ import numpy as np
 from navtropy.clicks.batch import CLICK
 from navtropy.errors import NavtropyError
 from navtropy.runtime.commands import Command, EraseUser, to_json
-from navtropy.runtime.group.partition_task import restored_sessionizer
+from navtropy.runtime.group.transition_sender import restored_sessionizer
 from navtropy.runtime.store.kafka import read_checkpoint
 from navtropy.runtime.transport import envelope
 from navtropy.runtime.transport.consumer import PATIENCE_SECONDS

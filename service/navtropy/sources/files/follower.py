@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 FORGET_AFTER = 3600.0
 """Seconds for which a stream that no file holds may still turn up, as a copy or packed."""
 
-_CAUGHT_UP = Progress(behind=False)
+_CAUGHT_UP, _REMOVED = Progress(behind=False), Progress(behind=False, removed=True)
 
 
 class FileFollower:
@@ -71,7 +71,7 @@ class FileFollower:
         return [chunk for chunk in chunks if chunk]
 
     def streams(self) -> dict[str, Progress]:
-        progress = {stream.id: _CAUGHT_UP for stream in self._streams}
+        progress = {s.id: _REMOVED if s.missing_since else _CAUGHT_UP for s in self._streams}
         for file, stream in self._unread.items():
             progress[stream.id] = Progress(behind=True, lag=file.lag(stream.offset))
         return progress

@@ -28,6 +28,7 @@ def restart(parts: Parts) -> Parts:
             "times": [totals["until"], held.meta["clocks"][3] if streams else NEVER],
             "counts": [totals["released"], held.meta["late"]],
         }
+        parts["reader/sources"].meta["tallies"] = {}
         parts["reader/held"] = Part(held.arrays, meta)
         parts["reader/dropped"] = Part(meta=parts.pop("reader/totals").meta["dropped"])
     return parts
