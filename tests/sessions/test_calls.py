@@ -143,3 +143,10 @@ def test_a_page_that_a_release_begins_to_prefetch_keeps_its_clicks():
     for person in range(200):
         log.client(999 + person).walk(["/", "/shop"], log.pause, "/help")
     assert 10 <= log.counted().views["/help"] <= 11
+
+
+def test_a_page_that_asks_for_itself_with_a_query_while_it_loads():
+    log = Log()
+    client = log.client().walk(["/", "/post"], then="/site.css").get("/post?related=1", "/post", 6)
+    client.get("/post?page=2", "/post", 40)
+    assert log.counted().dropped == {"asset": 2, "script_call": 1}

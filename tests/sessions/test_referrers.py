@@ -111,3 +111,11 @@ def test_a_logged_set_cookie_names_the_user_at_once():
     log.client().get("/", set_cookie="id=ann; Path=/")
     log.client().get("/pricing", "/", 30, cookie="id=ann")
     assert log.counted(user_cookie="id").followed == links_along("/", "/pricing")
+
+
+def test_a_reload_after_back_is_told_by_its_header_or_by_the_pages_calls():
+    log = Log()
+    pages = ["/a", "/b", "/c"]
+    log.client().walk(pages).get("/b", "/a", status=304, http_cache_control="max-age=0")
+    log.client().walk(pages).get("/api/news", "/b").get("/b", "/a", status=304)
+    assert log.counted().followed == dict.fromkeys(links_along(*pages), 2)

@@ -20,7 +20,7 @@ class Candidates:
     """0 for an event."""
     sites: SiteColumn
     pages: PageColumn
-    urls: Texts
+    paths: Texts
     queries: Texts
     marks: Records
     kinds: Records

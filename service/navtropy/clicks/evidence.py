@@ -57,7 +57,11 @@ def in_full(records: ParsedLines, found: Candidates, drops: Records) -> Records:
     rows["status"], rows["method"], rows["marks"] = found.statuses, found.methods, found.marks
     # An asset is one whatever its method and status.
     rows["drop"] = np.where(LOADED_BY_PAGES.take(found.kinds), found.kinds, drops[found.rows])
-    rows["site"], rows["url"] = found.sites.hashes(_KEY), keyed_hashes(_KEY, found.urls)
+    rows["site"], urls = found.sites.hashes(_KEY), keyed_hashes(_KEY, found.paths) & 0xFF
+    # The low byte is for the path, and the high one is 0 unless there is a query.
+    if len(asking := np.flatnonzero(found.queries.present)):
+        urls[asking] |= keyed_hashes(_KEY, found.queries[asking]) % 0xFF + 1 << 8
+    rows["url"] = urls
     return rows
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from navtropy.arrays import Ints, Records
 from navtropy.clicks.drops import Drop
-from navtropy.clicks.marks import CALL, DATA, PAGE
+from navtropy.clicks.marks import CALL, DATA, PAGE, RELOAD
 from navtropy.clicks.memo import Verdicts
 from navtropy.formats.fields import Field
 from navtropy.formats.parser import ParsedLines
@@ -30,6 +30,7 @@ _DESTINATIONS = {
     b"empty": _Use.CALL,
     **dict.fromkeys((b"iframe", b"frame", b"fencedframe", b"embed", b"object"), _Use.FRAME),
 }
+_FRESH = (b"max-age=0", b"no-cache")
 _HTML = (b"text/html", b"application/xhtml")
 _ASSETS = (b"image/", b"font/", b"video/", b"audio/", b"text/css", b"text/javascript")
 _CALLS = (b"json", b"event-stream", b"x-component", b"turbo-stream", b"protobuf", b"grpc")
@@ -54,6 +55,7 @@ def _by_accept(text: bytes) -> _Use:
 
 class HeaderJudge:
     def __init__(self) -> None:
+        self._reloads = Verdicts(lambda text: RELOAD * (text in _FRESH), np.uint16)
         self._judges = {
             Field.DESTINATION: Verdicts(lambda text: _DESTINATIONS.get(text, _Use.ASSET)),
             Field.MODE: Verdicts(_by_mode),
@@ -67,6 +69,8 @@ class HeaderJudge:
 
     def judge(self, records: ParsedLines, rows: Ints, marks: Records) -> tuple[Records, Records]:
         """The drop of each of these requests, and its marks with those that its headers add."""
+        if records.has(Field.CACHE_CONTROL):
+            marks = marks | self._reloads(records[Field.CACHE_CONTROL][rows])
         said = {
             field: judge(records[field][rows])
             for field, judge in self._judges.items()

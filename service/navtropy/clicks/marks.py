@@ -25,6 +25,8 @@ HAS_ID = 1024
 """It is an event with an id, by which a second copy is known."""
 HAS_SENDER = 2048
 """Anyone could have sent it, so all users with its sender are one visitor to alerts."""
+RELOAD = 4096
+"""It asks for a fresh copy, as a reload does, and so does the page after a form."""
 
 # The rows that follow are no records.
 RETURN = 256

@@ -161,7 +161,7 @@ class ClickReader:
         by_headers, marks = shared.headers.judge(records, rows, marks)
         kinds = _first(by_page, sites.invalid * np.uint8(Drop.BAD_SITE), by_headers * requests)
         found = Candidates(
-            rows, methods[rows], statuses[rows], sites, pages, urls, queries, marks, kinds
+            rows, methods[rows], statuses[rows], sites, pages, paths, queries, marks, kinds
         )
         telling = evidence.are_telling(records, found, drops)
         drops[rows] = _first(drops[rows], kinds)

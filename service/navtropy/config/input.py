@@ -42,6 +42,7 @@ FieldName = Literal[
     "time", "date", "user", "page", "query", "site", "host", "event", "request",
     "method", "status", "address", "forwarded", "agent", "cookies", "purpose", "referrer",
     "destination", "mode", "content_type", "requested_with", "accept", "set_cookie",
+    "cache_control",
     "device", "browser", "event_id", "message",
 ]  # fmt: skip
 IDENTITY_FIELDS: tuple[FieldName, ...] = ("user", "site", "host")

@@ -42,17 +42,19 @@ class Field(IntEnum):
     EVENT_ID = 29
     ORIGINATOR = 30
     """Who made a request that a CDN logged: a visitor, or the CDN itself."""
+    CACHE_CONTROL = 31
+    """Of the request."""
     # The rest mean something only beside certain others: see `dialects.py` and `json_lines.py`.
-    MESSAGE = 31
-    PROPERTIES = 32
-    FULL_URL = 33
-    SCREEN = 34
-    CODE = 35
-    CLIENT = 36
-    TRACKER_ID = 37
-    UUID = 38
-    REFERRER_HOST = 39
-    EDGE = 40
+    MESSAGE = 32
+    PROPERTIES = 33
+    FULL_URL = 34
+    SCREEN = 35
+    CODE = 36
+    CLIENT = 37
+    TRACKER_ID = 38
+    UUID = 39
+    REFERRER_HOST = 40
+    EDGE = 41
 
 
 SEGMENT_FIELDS = (Field.SEGMENT_1, Field.SEGMENT_2, Field.SEGMENT_3)

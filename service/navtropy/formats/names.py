@@ -84,6 +84,9 @@ NAMES = {
         request.headers.X-Requested-With.0 request_X-Requested-With cs(X-Requested-With)
         http_x_requested_with x_requested_with""",
     Field.ACCEPT: "request.headers.Accept.0 request_Accept cs(Accept) http_accept",
+    Field.CACHE_CONTROL: """
+        request.headers.Cache-Control.0 request_Cache-Control cs(Cache-Control)
+        http_cache_control""",
     Field.SET_COOKIE: """
         resp_headers.Set-Cookie.0 downstream_Set-Cookie sc(Set-Cookie) sent_http_set_cookie
         upstream_http_set_cookie uid_set set_cookie""",

@@ -15,6 +15,8 @@ from navtropy.sessions.navigation.facts import find
 
 MOMENT = 1500
 """Milliseconds. In a log of whole seconds, this second or the next."""
+LOADING = 10_000
+"""How long a page may go on asking for its parts."""
 LONG_AGO = 1 << 30
 _SLOW_MOMENT = 3000  # A slow page's scripts. People are as quick, but not every time.
 
@@ -58,7 +60,9 @@ def judge_request(
     )
     if page["key"] == source:
         # A page that asks for itself says nothing about whether it is one.
-        automatic = row["marks"] & DATA or (prompt and site["has_subrequests"]) or polled
+        adds_query = row["url"] > 0xFF and row["url"] & 0xFF == client["url"]
+        soon = prompt or (adds_query and age <= LOADING)
+        automatic = row["marks"] & DATA or (soon and site["has_subrequests"]) or polled
         return _SCRIPT_CALL if automatic else 0
     if row["marks"] & DATA:
         return 0 if _opens_page(page["key"], source, prompt, moment, client, site) else _PREFETCH

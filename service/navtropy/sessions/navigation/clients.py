@@ -21,6 +21,7 @@ CLIENT = np.dtype(
         ("segment", "u8"),
         ("page", "u8"),  # The page that the client is on,
         ("source", "u8"),  # and the one that its Referer named.
+        ("entry", "u8"),  # The session's first page.
         ("live", "u8"),  # The page that was last seen to be running.
         ("url", "u2"),
         ("clicks", "i4"),
@@ -30,9 +31,11 @@ CLIENT = np.dtype(
         ("data_at", "i4"),  # The latest request for a framework's data.
         ("data_source", "u4"),
         ("data_burst", "u1"),
+        ("part_at", "i4"),  # The latest request for a part of a page.
         ("redirected_at", "i4"),
         ("redirects", "u1"),
         ("call_redirected", "u1"),
+        ("sends_referers", "u1"),
         ("robot", "u1"),  # A `Drop`.
         ("flags", "u1"),
         ("pages", "i4"),  # The rest of the counters are for `robots`.
@@ -52,7 +55,8 @@ CLIENT = np.dtype(
         ("views", "u4"),  # How many pages have gone into this ring:
         ("viewed", "u8", VIEWS),
         ("viewed_at", "i4", VIEWS),
-        ("viewed_by", "u4", VIEWS),  # The source and the URL together.
+        ("viewed_from", "u4", VIEWS),
+        ("viewed_urls", "u2", VIEWS),
         ("viewed_flags", "u1", VIEWS),
         ("requests", "u4"),  # The same for requests, each with the page that it came from.
         ("asked", "i4", REQUESTS),  # Slots of the table of pages.
@@ -94,7 +98,7 @@ def note_view(client: Record, page: np.uint64, source: np.uint64, url: int, mome
         place = client["views"] % VIEWS
         client["views"] += 1
     client["viewed"][place], client["viewed_at"][place] = page, moment
-    client["viewed_by"][place] = np.uint32(source) ^ url
+    client["viewed_from"][place], client["viewed_urls"][place] = source, url
     return place
 
 
@@ -102,7 +106,23 @@ def note_view(client: Record, page: np.uint64, source: np.uint64, url: int, mome
 def is_repeat(client: Record, page: np.uint64, source: np.uint64, url: int) -> bool:
     """Whether the client's latest view of a page had this Referer and this URL."""
     place = place_of(client["viewed"], client["views"], page)
-    return bool(place != NOWHERE and client["viewed_by"][place] == np.uint32(source) ^ url)
+    if place == NOWHERE or client["viewed_urls"][place] != url:
+        return False
+    return bool(client["viewed_from"][place] == np.uint32(source))
+
+
+@kernel
+def led_here(client: Record, page: np.uint64) -> bool:
+    """Whether the links that led to the client's page passed through this one."""
+    earlier = client["page"]
+    for _ in range(VIEWS):
+        place = place_of(client["viewed"], client["views"], earlier)
+        if place == NOWHERE:
+            break
+        earlier = np.uint64(client["viewed_from"][place])
+        if earlier == np.uint32(page):
+            return True
+    return False
 
 
 @kernel

@@ -25,7 +25,7 @@ SITE = _layout(
     "has_clicks has_subrequests has_host linked_views loading_views api_pages api_opened"
     " lone_data data_bursts event_links event_repeats proven_visits browsing_visits"
     " browsing_with_assets steps linked_steps paused_steps paced_steps uneven_steps"
-    " cached_backs refetches same_delays other_delays"
+    " sends_paths same_delays other_delays"
 )
 HOST = _layout("standing matches entries has_paths bare_run")
 PAGE = _layout(

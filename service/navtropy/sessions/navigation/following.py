@@ -87,9 +87,10 @@ def _follow_row(
     if client["robot"]:
         out.drops[at] = 0 if drop else client["robot"]
         return
-    if opened:
+    if opened and not (robots.may_forge(client) and opened == client["landing"]):
         walks.confirm(row, opened, moment, client, site, facts.pages, out)
     if drop in (_ASSET, _BEACON, _FEED):
+        client["part_at"] = moment
         client["feeds"] = min(client["feeds"] + (drop == _FEED), 2)
         return
 
@@ -101,10 +102,9 @@ def _follow_row(
     refused = 400 <= row["status"] < 500 or row["method"]
     robot = robots.judge_error(client) if refused and view == NOWHERE else 0
     if failed and site["has_clicks"] and not (robot and finds_robots):
-        _note_failure(row, at, key, source, age, moment, client, facts.pages, out)
+        _note_failure(row, at, key, source, age, moment, client, facts, out)
     if not failed:
         redirected = client["redirects"] and since(moment, client["redirected_at"]) <= 1000
-        client["redirects"] = 0
         slot = claim(facts.pages, key)
         page = facts.pages[slot]
         _note_visitor(row, page, site)
@@ -117,9 +117,14 @@ def _follow_row(
                 row, at, source, age, moment, client, site, facts.pages, slot, out
             )
         if row["status"] and not drop:
-            if view != NOWHERE and age >= robots.PAUSE and source != key:
+            if (
+                view != NOWHERE
+                and age >= robots.PAUSE
+                and source != key
+                and not robots.may_forge(client)
+            ):
                 robots.note_proof(client, site, facts.cohorts, robots.BROWSED)
-            robot = robots.judge_page(row, key, source != NONE, moment, client, site, facts.cohorts)
+            robot = robots.judge_page(row, key, source, moment, client, site, facts.cohorts)
             if not client["flags"] & robots.PROVEN:
                 doubtful = robots.is_in_robot_cohort(row, page, client, site, facts.cohorts)
                 # Only a client with a cache is answered 304.
@@ -139,7 +144,7 @@ def _follow_row(
             client["live"] = source
         if view != NOWHERE and drop == _SCRIPT_CALL and (page["verdict"] or row["marks"] & CALL):
             robots.note_proof(client, site, facts.cohorts, robots.LOADED)
-        out.drops[at] = 0 if row["drop"] else drop
+        out.drops[at], client["redirects"] = 0 if row["drop"] else drop, 0
     if robot and finds_robots:
         client["robot"] = robot
         add_note(out, output.ROBOT, at, NONE, robot)["number"] = client["clicks"]
@@ -172,6 +177,7 @@ def _source_of(
     origin_only = referrers.sends_origin_only(host)
     if unsure and (origin_only or host["has_paths"]):
         add_note(out, output.ORIGIN_ONLY if origin_only else output.PATHS_SEEN, at, NONE, 0)
+    site["sends_paths"] = host["has_paths"] and not origin_only
     if origin_only:
         return NONE, False
     return row["referrer"], unsure and row["marks"] & BARE != 0
@@ -210,8 +216,9 @@ def _note_visitor(row: Record, page: Record, site: Record) -> None:
 @kernel
 def _note_failure(
     row: Record, at: int, key: np.uint64, source: np.uint64, age: int, moment: int,
-    client: Record, pages: Records, out: Output,
+    client: Record, facts: Facts, out: Output,
 ) -> None:  # fmt: skip
+    pages = facts.pages
     in_a_row = row["status"] < 400 and since(moment, client["redirected_at"]) <= 2000
     client["redirects"] = min(client["redirects"] + 1, 6) if in_a_row else row["status"] < 400
     client["redirected_at"] = moment
@@ -222,7 +229,16 @@ def _note_failure(
     background |= known and page["verdict"] != calls.UNDECIDED and not row["marks"] & PAGE
     client["call_redirected"] = background or (in_a_row and client["call_redirected"])
     if not row["marks"] & PAGE and not (known and page["named"]):
-        background |= row["marks"] & API != 0 or (age <= calls.MOMENT and not client["redirects"])
+        # A slow page is still loading for as long as its parts keep coming.
+        loading = age <= calls.LOADING and since(moment, client["part_at"]) <= calls.MOMENT
+        unasked = not client["redirects"] and (age <= calls.MOMENT or loading)
+        if source and row["status"] >= 400 and not row["method"]:
+            # What mostly fails while its page loads is an image, however late it comes.
+            path = facts.cohorts[robots.count_visit(facts.cohorts, ~key)]
+            path["proven"] += not unasked
+            unasked |= 2 * path["proven"] < path["visits"]
+        background |= unasked or row["marks"] & API != 0
+        client["part_at"] = moment if unasked else client["part_at"]
     flags = IN_VISIT * in_session | BACKGROUND * background | LOOP * (client["redirects"] == 5)
     note = add_note(out, output.FAILED, at, NONE, flags)
     if source and walks.was_shown(source, client, pages):

@@ -14,7 +14,7 @@ from navtropy.sessions.navigation.calls import is_even
 from navtropy.sessions.navigation.clients import since
 from navtropy.sessions.navigation.facts import claim
 
-LOADED, BROWSED, REPEATS_A_WALK, IN_COHORTS = 1, 2, 4, 8
+LOADED, BROWSED, REPEATS_A_WALK, IN_COHORTS, BEGAN_LINKED, BEGAN_ON_SOURCE = 1, 2, 4, 8, 16, 32
 """A client's flags. It has fetched what a page loads; it has followed a link after a pause."""
 PROVEN = LOADED | BROWSED
 
@@ -40,11 +40,20 @@ def note_proof(client: Record, site: Record, cohorts: Records, proof: int) -> No
         site["proven_visits"] = min(site["proven_visits"] + 1, _WINDOW)
         for slot in client["cohorts"]:
             cohorts[slot]["proven"] += before & IN_COHORTS != 0
+    # Robots that forge Referers do so from their first request, and must not set the standard.
+    if before & BEGAN_LINKED:
+        return
     site["browsing_visits"] += proof == BROWSED
     site["browsing_with_assets"] += client["flags"] & PROVEN == PROVEN
     if site["browsing_visits"] > _WINDOW:
         site["browsing_visits"] //= 2
         site["browsing_with_assets"] //= 2
+
+
+@kernel
+def may_forge(client: Record) -> bool:
+    """Whether its first request named itself as Referer, and it has loaded nothing since."""
+    return bool(client["flags"] & (BEGAN_ON_SOURCE | LOADED) == BEGAN_ON_SOURCE)
 
 
 @kernel
@@ -66,12 +75,12 @@ def is_in_robot_cohort(
     slots, everyone = client["cohorts"], np.uint64(row["site"]) << np.uint64(32)
     if not client["flags"] & IN_COHORTS:
         client["flags"] |= IN_COHORTS
-        slots[0] = _count_visit(cohorts, everyone | row["agent_or_id"])
-        slots[1] = _count_visit(cohorts, page["key"] + row["origin"])
-        slots[2] = _count_visit(
+        slots[0] = count_visit(cohorts, everyone | row["agent_or_id"])
+        slots[1] = count_visit(cohorts, page["key"] + row["origin"])
+        slots[2] = count_visit(
             cohorts, mix(everyone | row["origin"]) + np.uint64(page["named"] > 9)
         )
-        slots[3] = _count_visit(cohorts, everyone)
+        slots[3] = count_visit(cohorts, everyone)
     if not serves_assets(site):
         return False
     # For each person who proves to be one, so many show nothing because all is in their cache.
@@ -88,7 +97,7 @@ def is_in_robot_cohort(
 
 
 @kernel
-def _count_visit(cohorts: Records, key: np.uint64) -> int:
+def count_visit(cohorts: Records, key: np.uint64) -> int:
     slot = claim(cohorts, key)
     cohort = cohorts[slot]
     if cohort["visits"] >= _WINDOW:
@@ -107,17 +116,19 @@ def judge_error(client: Record) -> int:
 
 @kernel
 def judge_page(
-    row: Record, page: np.uint64, linked: bool, moment: int,
+    row: Record, page: np.uint64, source: np.uint64, moment: int,
     client: Record, site: Record, cohorts: Records,
 ) -> int:  # fmt: skip
     """Note a request for a page, and return the `Drop` of the robot that this shows, or 0."""
-    _note_step(row, linked, moment, client, site)
+    if source and not client["pages"]:
+        client["flags"] |= BEGAN_LINKED | BEGAN_ON_SOURCE * (source == page)
+    _note_step(row, source != 0, moment, client, site)
     if client["pages"] <= _WALK:
         client["walk"] = mix(client["walk"] + page)
     others_vary = site["uneven_steps"] >= 5 and 10 * site["uneven_steps"] >= site["paced_steps"]
     if client["pages"] == _SHORT_WALK or client["pages"] == _WALK:
         steady = client["steady_run"] >= client["pages"] - 2
-        walks = _count_visit(cohorts, client["walk"])
+        walks = count_visit(cohorts, client["walk"])
         cohorts[walks]["proven"] += not steady
         visits, unsteady = cohorts[walks]["visits"], cohorts[walks]["proven"]
         if steady and others_vary and visits >= 3 * unsteady + 4:

@@ -4,12 +4,13 @@ import numpy as np
 
 from navtropy.arrays import Record, Records
 from navtropy.clicks.drops import Drop
-from navtropy.clicks.marks import DATA, RETURN
+from navtropy.clicks.marks import DATA, RELOAD, RETURN
 from navtropy.native.kernels import kernel
 from navtropy.sessions.navigation import calls
 from navtropy.sessions.navigation.clients import (
     NOWHERE,
     is_repeat,
+    led_here,
     note_doubt,
     note_view,
     place_of,
@@ -36,9 +37,9 @@ def click(
     """Count a click on a page, and return whether a return to its source was inferred."""
     key, back_to = page["key"], NONE
     if is_in_session(client, row["time"], out):
-        back_to = _return_before(row, key, source, url, client, site, pages)
+        back_to = _return_before(row, key, source, url, client, pages)
     else:
-        client["started"] = row["time"]
+        client["started"], client["entry"] = row["time"], key
     if back_to:
         add_click(out, row, back_to, RETURN)
     add_click(out, row, key, 0)["segment"] = client["segment"]
@@ -49,6 +50,7 @@ def click(
         left["led"] += left["key"] == source
     client["page"], client["source"], client["url"] = key, source, url
     client["live"] = key
+    client["sends_referers"] |= source != NONE and site["sends_paths"]
     client["clicks"], client["last_click"] = client["clicks"] + 1, row["time"]
     page["views"] = site["has_clicks"] = 1
     # Of the views of known pages, the site keeps the share that go on to load something.
@@ -66,29 +68,26 @@ def click(
 
 @kernel
 def _return_before(
-    row: Record, key: np.uint64, source: np.uint64, url: int,
-    client: Record, site: Record, pages: Records,
-) -> np.uint64:  # fmt: skip
+    row: Record, key: np.uint64, source: np.uint64, url: int, client: Record, pages: Records
+) -> np.uint64:
     """The page that the client must have gone back to before a click, if any."""
-    goes_back = row["status"] and key == client["source"] and key != client["page"]
-    if not source:
-        return key if goes_back else NONE  # A link would have had a Referer, as the last one did.
-    # A reload repeats the Referer of the first load.
+    seen = row["status"] and (key == client["entry"] or _has_viewed(client, key))
+    # A reload repeats the Referer of the first load, or the lack of one.
     again = is_repeat(client, key, source, url)
-    if again and client["live"] == key:
-        return NONE if key == client["page"] else key
+    if source:
+        asks_afresh = seen and row["marks"] & RELOAD and not client["redirects"]
+        runs = client["live"] == key and (again or (seen and key != client["page"]))
+        reloads = asks_afresh or runs
+    else:
+        reloads = seen and client["sends_referers"]
+    if reloads or not source:
+        return key if reloads and key != client["page"] else NONE
     if source == client["page"]:
         return NONE
-    if again and key == client["page"]:
-        return source if client["live"] == source else NONE
-    # So does Back, on a site whose pages the browser may not keep.
-    refetched = goes_back and again and row["status"] != 304
-    site["refetches"] += refetched
-    site["cached_backs"] += source == client["source"]
-    if site["refetches"] + site["cached_backs"] > 256:
-        site["refetches"], site["cached_backs"] = site["refetches"] // 2, site["cached_backs"] // 2
-    if refetched and site["refetches"] > site["cached_backs"]:
-        return key
+    # So does Back to a page that was not kept. To go back further and follow the same link again
+    # looks alike, and is rarer.
+    if again and client["live"] != source and (key == client["page"] or led_here(client, key)):
+        return NONE if key == client["page"] else key
     return source if was_shown(source, client, pages) else NONE
 
 
