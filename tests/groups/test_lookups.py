@@ -62,6 +62,7 @@ def test_the_overflow_page_is_never_offered():
     [
         ("from,to\n/p3,/p1\n/p3,/p1\n/p3,/p2\n/p3,/gone\n(outside),/p1\n", [(2, 0), (2, 1)]),
         ("site,from,to,count\nshop,/p2,/p1,4\nblog,/p1,/p3,1\n", [(1, 0)]),
+        ("\ufeffSite; From; To\r\n;;\r\nShop; /p2 ; /p1\r\n", [(1, 0)]),
         ("site,from,to\nblog,/p1,/p3\n", [(0, 1), (1, 2)]),
         ("from,to\n", [(0, 1), (1, 2)]),
     ],

@@ -4,7 +4,7 @@ import csv
 import sys
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +21,7 @@ def listed_links(path: Path, site: str, states: Mapping[str, int]) -> Counts | N
     by_site = read_links(path)
     links = [
         (states[source], states[target])
-        for name in {site, _EVERY_SITE}
+        for name in {site.lower(), _EVERY_SITE}
         for source, target in by_site.get(name, ())
         if source in states and target in states
     ]
@@ -36,14 +36,20 @@ def read_links(path: Path) -> Mapping[str, list[tuple[str, str]]]:
     by_site = defaultdict(list)
     try:
         with path.open(newline="", encoding="utf-8-sig") as file:
-            rows = csv.DictReader(file, restval="")
-            if not {"from", "to"} <= set(rows.fieldnames or ()):
+            first = file.readline()
+            rows = partial(
+                csv.reader, delimiter=max(",;\t", key=first.count), skipinitialspace=True
+            )
+            header = [name.strip().lower() for row in rows([first]) for name in row]
+            if not {"from", "to"} <= set(header):
                 raise NavtropyError(f"groups.links_file {path} needs a header with `from` and `to`")
-            for row in rows:
-                if None in row:
-                    raise csv.Error(f"line {rows.line_num} has more cells than the header")
-                link = sys.intern(row["from"]), sys.intern(row["to"])  # Pages repeat often.
-                by_site[row.get("site", _EVERY_SITE)].append(link)
+            for number, cells in enumerate(rows(file), 2):
+                if len(cells) > len(header):
+                    raise csv.Error(f"row {number} has more cells than the header")
+                # Pages repeat often, so each name is kept once.
+                row = dict(zip(header, map(sys.intern, map(str.strip, cells)), strict=False))
+                if row.get("from") and row.get("to"):
+                    by_site[row.get("site", _EVERY_SITE).lower()].append((row["from"], row["to"]))
     except (OSError, UnicodeError, csv.Error) as error:
         raise NavtropyError(f"Cannot read groups.links_file {path} as CSV: {error}") from error
     return by_site
