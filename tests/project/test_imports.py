@@ -13,7 +13,7 @@ PACKAGE = ROOT / "service" / "navtropy"
 
 # A module may import from its own package and from the rows above it.
 LAYERS = [
-    {"arrays", "errors", "terminal", "times"},
+    {"arrays", "background", "errors", "terminal", "times"},
     {"config", "http_client", "native", "state"},
     {"sources", "formats", "simulation"},
     {"clicks"},

@@ -8,7 +8,6 @@ import pytest
 from navtropy.errors import NavtropyError
 from navtropy.outputs import exports
 from navtropy.runtime.file_run import FileRun
-from navtropy.runtime.group.partition_task import PartitionTask
 from navtropy.runtime.naming import Naming
 from navtropy.runtime.results import CheckpointStatus
 from navtropy.runtime.single_process import LocalTask
@@ -71,11 +70,11 @@ def test_one_process(expected):
 @pytest.mark.parametrize("released", [False, True])
 def test_a_group_with_clicks_and_transitions_on_their_way(expected, monkeypatch, released):
     monkeypatch.setattr("navtropy.runtime.group.transition_sender._SUMMARY_BYTES_PER_SECOND", 1e18)
-    inputs = [{"log": []}, {"log": []}]
+    inputs, pack = [{"log": []}, {"log": []}], envelope.pack
     with monkeypatch.context() as patch:
         if released:  # The first release wrote its rules only in the group's identity.
             patch.setattr(Naming, "to_part", lambda self: Part())
-            patch.setattr(PartitionTask, "_pack", staticmethod(envelope.pack))
+            patch.setattr(envelope, "pack", lambda *rest, naming, **meta: pack(*rest, **meta))
         tasks = Tasks(settings_with(OLD), inputs)
         deliver(tasks, inputs, CLICKS[:300])
         inputs[0]["log"].append(json_lines(CLICKS[300:450]).encode())

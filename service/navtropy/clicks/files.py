@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from navtropy.background import in_background
 from navtropy.clicks import diagnosis
 from navtropy.clicks.batch import ClickBatch
 from navtropy.clicks.drops import FAULTS
@@ -30,7 +31,8 @@ def read_file(
 ) -> Iterator[ClickBatch]:
     """`-` is standard input. `progress` is told how many more bytes of the file have been read."""
     reader = file_reader(path, settings, key, keep_ids=keep_ids)
-    for reading in readings(path, reader, progress):
+    examined = readings(path, reader, progress)
+    for reading in in_background(examined) if Path(path).is_file() else examined:
         reader.log_faults(reading)
         yield reading.batch
 
@@ -97,7 +99,8 @@ def _chunks(
                 progress(len(data))
                 return data
 
-            yield from read_chunks(read, reader.name)
+            chunks = read_chunks(read, reader.name)
+            yield from in_background(chunks) if Path(path).is_file() else chunks
     except OSError as error:
         raise NavtropyError(f"cannot read {reader.name}: {error.strerror or error}") from None
 

@@ -40,7 +40,7 @@ class _Tally:
     def add(self, batch: ClickBatch) -> None:
         dropped, clicks = batch.dropped, len(batch.times)
         self.records += clicks + dropped.total()
-        self._since_click = {} if clicks else dict(Counter(self.since_click) + dropped)
+        self.since_click = {} if clicks else dict(Counter(self.since_click) + dropped)
         understood = clicks or dropped.keys() - UNUSABLE
         self.unusable = 0 if understood else self.unusable + dropped.total()
         self.advice = None if understood else self.advice
