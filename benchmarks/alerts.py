@@ -1,20 +1,22 @@
 """How well alerts do with default settings: false alerts, incidents found, and rate independence.
 
-    python -m benchmarks.alerts [quiet] [incidents] [rates] [--seed N] [--runs N] [--no-peers]
+    python -m benchmarks.alerts [quiet] [incidents] [rates] [drift] [tails] [--seed N] [--runs N]
 
 The detector was tuned on seeds below 1000.
 """
 
 import argparse
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
 from benchmarks.alerts_peers import PEERS, Signals
-from benchmarks.alerts_streams import SITES, busy_start, disturbances
+from benchmarks.alerts_streams import SITES, Recorded, add_random_tails, busy_start, disturbances
 from navtropy.simulation.scenario import INCIDENTS, MONDAY, Episode
 from navtropy.times import DAY, HOUR, MINUTE, from_datetime
 from tests.support.alerting import SITE, Rig, pushed
+from tests.support.sequences import public_sessions
 
 INCIDENT = 2 * HOUR
 
@@ -77,6 +79,32 @@ def speed(delays):
     return f"{found} within an hour, median delay {np.median(delays):.0f} min"
 
 
+def drift(site, options):
+    """A data set in its own order, once through."""
+    if isinstance(site, Recorded):
+        days = len(public_sessions(site.file)) // site.sessions_per_day
+        stream = replace(site, in_order=True).stream(options.seed, days * DAY)
+        rig, _ = replay(stream, MONDAY + days * DAY, peers=False)
+        for alert in pushed(rig.alerts):
+            print(f"  {alert.started:%d %H:%M}, {alert.severity}: {alert.summary}")
+        print(f"{site.name} in its own order: {len(pushed(rig.alerts))} pushed in {days} days")
+
+
+def tails(site, options):
+    """A quarter of the sessions gain five random pages at their end."""
+    delays = []
+    for seed in range(options.seed, options.seed + options.runs) if site.name == "FIFA" else ():
+        rng = np.random.default_rng(seed)
+        start = busy_start(seed, rng)
+        stream = site.stream(seed, start + INCIDENT - MONDAY)
+        add_random_tails(stream, start, rng)
+        rig, _ = replay(stream, start + INCIDENT, peers=False)
+        times = [from_datetime(a.started) for a in pushed(rig.alerts) if a.kind == "entropy"]
+        delays.append(min(((t - start) / MINUTE for t in times if t > start), default=np.inf))
+    if delays:
+        print(f"{site.name}, random tails, of {len(delays)}: {speed(delays)}")
+
+
 def rates(site, options):
     means, end = [], MONDAY + 30 * HOUR
     for scale in (1, 20):
@@ -91,7 +119,7 @@ def rates(site, options):
 
 
 def main():
-    parts = {"quiet": quiet, "incidents": incidents, "rates": rates}
+    parts = {"quiet": quiet, "incidents": incidents, "rates": rates, "drift": drift, "tails": tails}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--seed", type=int, default=1000)

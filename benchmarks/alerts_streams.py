@@ -63,6 +63,8 @@ class Recorded:
     name: str
     sessions_per_day: int
     file: str
+    in_order: bool = False
+    """Whether sessions come in the file's own order, which drifts, and not at random."""
 
     def stream(self, seed, duration, episodes=(), scale=1):
         rng = np.random.default_rng([seed, 1])
@@ -70,6 +72,8 @@ class Recorded:
         scenario = Scenario(duration=duration, episodes=tuple(episodes))
         starts = _arrivals(scenario, self.sessions_per_day * scale, rng)
         drawn = rng.integers(len(offsets) - 1, size=len(starts))
+        if self.in_order:
+            starts, drawn = np.sort(starts), np.arange(len(starts)) % (len(offsets) - 1)
 
         # Most of the night's visitors are people who come in by a quarter of the pages.
         owls = np.flatnonzero(recorded[offsets[:-1]] % 4 == 1)
@@ -164,6 +168,18 @@ def _strike(stream, episode, during, file, rng):
         lost &= np.append(False, users[1:] == users[:-1])
         pages[lost] = rng.integers(len(counts), size=lost.sum())
         stream.culprits = ()
+
+
+def add_random_tails(stream, start, rng):
+    _, from_end = np.unique(stream.users[::-1], return_index=True)
+    lasts = len(stream.users) - 1 - from_end
+    lasts = lasts[(stream.times[lasts] >= start) & (rng.random(len(lasts)) < 0.25)]
+    times, users, end = stream.times[lasts], stream.users[lasts], stream.times[-1]
+    for step in range(1, 6):
+        pages = rng.integers(len(stream.paths), size=len(lasts))
+        _append(stream, times + step * 20 * SECOND, users, pages)
+    order = np.argsort(stream.times, kind="stable")
+    _keep(stream, order[stream.times[order] <= end])
 
 
 def _cut(stream, ends):

@@ -26,10 +26,7 @@ ORIGIN, ADDRESS = "https://shop.example", "192.0.2.1"
 WALKS = {
     "abandons the cart": lambda rng, pages: ["/", "/cart"],
     "wanders": lambda rng, pages: rng.choices(pages, k=20),
-    "makes up pages": pytest.param(
-        lambda rng, pages: ["/", f"/p{rng.random()}"],
-        marks=pytest.mark.xfail(reason="eight rare moves of one visitor pass for wandering"),
-    ),
+    "makes up pages": lambda rng, pages: ["/", f"/p{rng.random()}"],
 }
 
 

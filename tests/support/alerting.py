@@ -31,7 +31,7 @@ class Rig:
 
     def another(self, saved=None):
         """Alerting on the same tables, new or as it was saved."""
-        tables = self.pages, self.links, self.families, self.segments.name
+        tables = self.pages, self.links, self.families, self.viewers, self.segments.name
         alerting = Alerting(self.settings, *tables, self.parameters)
         if saved:
             alerting.restore({name: Part.from_bytes(data) for name, data in saved.items()})

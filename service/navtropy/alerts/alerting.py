@@ -14,12 +14,14 @@ from navtropy.alerts.review import Review
 from navtropy.alerts.timeline import Timeline
 from navtropy.alerts.view import AlertView
 from navtropy.arrays import Ids, Keys, Records
+from navtropy.clicks.batch import OUTSIDE
 from navtropy.config.alerts import AlertSettings
 from navtropy.counts.families import Families
 from navtropy.counts.layout import Layout
 from navtropy.counts.links import LinkTable
 from navtropy.counts.pages import PageTable, Renumbering
 from navtropy.counts.transitions import TRANSITION, UNTIMED
+from navtropy.counts.viewers import PageViewers
 from navtropy.detect.coverage import Coverage
 from navtropy.detect.deciding import TICK
 from navtropy.detect.detector import Detector
@@ -42,11 +44,12 @@ class Alerting:
         pages: PageTable,
         links: LinkTable,
         families: Families,
+        viewers: PageViewers,
         segment_name: Callable[[int], str],
         parameters: Parameters = DEFAULTS,
     ) -> None:
         self._settings, self._pages, self._links = settings, pages, links
-        self._families, self._segment_name = families, segment_name
+        self._families, self._viewers, self._segment_name = families, viewers, segment_name
         self._timeline = Timeline(settings, Layout.of(pages, links))
         self._detector = Detector(settings.learn_hours * HOUR, parameters)
         self._inputs = Inputs(pages, families)
@@ -211,7 +214,14 @@ class Alerting:
         return Review(self._detector, readings, self._names(), self._inputs.paths, self._changes)
 
     def _changes(self, site: int, start: int, end: int) -> tuple[Evidence, ...]:
-        return changes_since(self._timeline.hours(), self._timeline.layout, site, start, end)
+        """A page that only one visitor has seen may be personal, and is left out."""
+        layout, public = self._timeline.layout, self._viewers.public()
+
+        def is_public(page: str) -> bool:
+            return page == OUTSIDE or public[self._pages.find(layout.site_names[site], page)]
+
+        found = changes_since(self._timeline.hours(), layout, site, start, end)
+        return tuple(link for link in found if is_public(link.source) and is_public(link.target))
 
     def _names(self) -> Names:
         pages, families = self._pages, (self._inputs.family_keys(), self._families.names)

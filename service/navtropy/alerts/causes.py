@@ -34,11 +34,13 @@ def explains_link(incident: Incident, alarm: Reading, review: Review) -> bool:
     at_once = alarm.start <= from_datetime(incident.alert.started)
     if not lead.signal.falls and same_place(lead, alarm) and at_once:
         return True
+    # A page that is gone is gone from everywhere, though a thin link shows no successor yet.
+    explained = incident.alert.severity != "info" or incident.successor
+    if explained and same_target(lead, alarm) and lead.signal.falls and alarm.signal.falls:
+        return True
     if SEVERITIES.index(severity) > SEVERITIES.index(incident.alert.severity):
         return False
-    if same_target(lead, alarm) and lead.signal.falls == alarm.signal.falls:
-        return True
-    if diagnosis.page and diagnosis.page == diagnose(lead, review).page:
+    if diagnosis.page and diagnosis.page == diagnose(lead, review, incident.successor).page:
         return True
     if severity == "critical" and alarm.signal.test == DEAD:
         return same_place(lead, alarm) and at_once

@@ -23,13 +23,16 @@ class Diagnosis(NamedTuple):
     page: int = 0
 
 
-def diagnose(lead: Reading, review: Review) -> Diagnosis:
+def diagnose(lead: Reading, review: Review, successor: int = 0) -> Diagnosis:
+    """A `successor` that was found earlier stands, though it may since have been replaced too."""
     signal, readings, suspicion = lead.signal, review.readings, review.suspicion
     others = [r for r in readings.links(signal.place, RISE) if r.signal.target != signal.target]
     if not signal.falls:
         return _trap(signal.target, readings) or Diagnosis("info")
 
     lost, dead = lead.expected - lead.hits, lead.hits <= _DEAD * lead.expected
+    if successor:
+        return _replaced(lead, successor, readings)
     if _is_script(lead):
         return Diagnosis("info", "A fixed route, such as a script's, has changed")
     if slow := _slow_change(lead, review):
@@ -37,9 +40,7 @@ def diagnose(lead: Reading, review: Review) -> Diagnosis:
     successors = [link for link in others if _could_replace(link, lead, readings)]
     if successors and not signal.onward and sum(s.followed for s in successors) >= _MOST * lost:
         heir = max(successors, key=lambda link: link.followed)
-        page = heir.signal.target
-        trap = _trap(page, readings) or _dead_end(page, signal.target, readings)
-        return trap or Diagnosis("info", "Visitors go to the new page {} instead", page)
+        return _replaced(lead, heir.signal.target, readings)
 
     rises = [link for link in others if link.nats >= suspicion and link.born < lead.start]
     for link in rises:
@@ -86,6 +87,11 @@ def _could_replace(link: Reading, old: Reading, readings: Readings) -> bool:
     page = readings.page(link.signal.target)
     new = page is None or page.born > old.start - DAY
     return link.target_family == old.target_family and bool(new or link.target_family)
+
+
+def _replaced(old: Reading, page: int, readings: Readings) -> Diagnosis:
+    trap = _trap(page, readings) or _dead_end(page, old.signal.target, readings)
+    return trap or Diagnosis("info", "Visitors go to the new page {} instead", page)
 
 
 def _trap(place: int, readings: Readings) -> Diagnosis | None:

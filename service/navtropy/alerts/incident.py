@@ -38,6 +38,8 @@ class Incident(BaseModel):
     failures: Failures | None = None
     tallies: list[int] = []
     recovery: Recovery | None = None
+    successor: int = 0
+    """The page that has replaced the lead's target, if one has."""
     listed: bool = True
     """A small rise is followed for a while in case it is a trap, but is no news by itself."""
     names: dict[int, str] = {}
@@ -113,7 +115,9 @@ class Incident(BaseModel):
         return best
 
     def _describe_links(self, lead: Reading, review: Review) -> None:
-        severity, cause, page = diagnose(lead, review)
+        severity, cause, page = diagnose(lead, review, self.successor)
+        if severity == "info":
+            self.successor = page
         evidence, lost = self._evidence(lead, review)
         summary = headline(evidence)
         if cause:

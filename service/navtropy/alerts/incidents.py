@@ -1,6 +1,5 @@
 """The sites' incidents: which alarms open one, and how each ends."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,15 +7,14 @@ from pydantic import BaseModel, TypeAdapter
 
 from navtropy.alerts.causes import explains_errors, explains_link
 from navtropy.alerts.diagnosis import diagnose
+from navtropy.alerts.dismissal import dismiss
 from navtropy.alerts.failures import Failures, in_tally, narrowest_tally
 from navtropy.alerts.incident import Incident, alert_id
 from navtropy.alerts.levels import merit
 from navtropy.alerts.models import Alert, Kind
 from navtropy.alerts.review import Review
 from navtropy.arrays import Ids
-from navtropy.clicks.batch import OTHER
 from navtropy.detect.readings import Reading, Signal
-from navtropy.detect.series import DEAD
 from navtropy.state.part import Part, Parts
 from navtropy.times import DAY, HOUR, MINUTE, from_datetime, to_datetime
 
@@ -157,27 +155,17 @@ class Incidents:
         signal, site, readings = alarm.signal, alarm.site, review.readings
         if any(signal in incident.signals for incident in self.open):
             return
-        if signal.falls and review.detector.in_gap(site):
-            readings.restart_site(site, signal)
-            return
-        record = review.detector.tables.sites[site]
-        if signal.test != DEAD and review.now < record["born"] + review.detector.learning:
-            # After an upgrade only a dead link is told from the daily cycle, until that is known.
-            readings.release([signal])
+        if dismiss(alarm, review):
             return
         wandering = readings.wandering(site)
         wanders = signal in (reading.signal for reading in wandering)
-        if not wanders and OTHER in _pages_of(signal, review):
-            readings.accept([signal])
-            return
-
         incidents = [i for i in self._on_site(site) if i.alert.kind == "entropy" or not wanders]
         incident = next((i for i in incidents if explains_link(i, alarm, review)), None)
         if incident is None:
             # Wandering takes visitors from every link, and the busiest may show it first.
             lead = max(wandering, key=lambda reading: reading.nats, default=alarm)
             mild = diagnose(alarm, review).severity == "warning"
-            wanders |= mild and lead != alarm and 2 * lead.nats >= math.log(record["threshold"])
+            wanders |= mild and lead != alarm and 2 * lead.nats >= review.threshold(site)
             lead = lead if wanders else alarm
             kind: Kind = "entropy" if wanders else "transition"
             incident = self._opened(kind, site, lead.start, lead.signal, review)
@@ -222,11 +210,6 @@ def _has_reversed(incident: Incident, review: Review) -> bool:
         and abs(link.after - first.before) < abs(link.after - first.after)
         for link in review.changes(incident.site, review.now - NEWS, review.now)
     )
-
-
-def _pages_of(signal: Signal, review: Review) -> list[str]:
-    keys = [signal.place] if signal.onward else [signal.place, signal.target]
-    return list(review.names.places(keys).values())
 
 
 def _to_part(adapter: TypeAdapter[Any], items: list[Any]) -> Part:

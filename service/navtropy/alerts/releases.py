@@ -65,4 +65,4 @@ class Releases:
     def restore(self, part: Part) -> None:
         self._first_times = dict(part.meta["first"])
         self._unnamed = {(site, segment): time for site, segment, time in part.meta["unnamed"]}
-        self._known = dict.fromkeys(part.meta["known"])
+        self._known = dict.fromkeys(map(tuple, part.meta["known"]))

@@ -1,5 +1,6 @@
 """What incidents can look at, as of one moment."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -26,3 +27,7 @@ class Review:
     @property
     def suspicion(self) -> float:
         return self.detector.parameters.suspicion
+
+    def threshold(self, site: int) -> float:
+        """In nats."""
+        return math.log(self.detector.tables.sites["threshold"][site])

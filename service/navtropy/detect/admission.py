@@ -26,7 +26,7 @@ LINK_SIGHTINGS = 3
 """Hits, within as many trials as a link with the least share needs for two."""
 BUSY_TRIALS = 100
 """From so many trials on, a series is split by segment, and a new link on it is news."""
-_FIRST_FIELD = field_id(0)
+FIRST_FIELD = field_id(0)
 
 
 @kernel
@@ -35,7 +35,7 @@ def series_of(series: Series, place: np.uint64, segment: int, trial: Record, sit
     number, time = find_series(series.keys, place, segment), trial["due"]
     if number != ABSENT:
         return number
-    new_release = segment >= _FIRST_FIELD and _is_new(series, segment, time, site)
+    new_release = segment >= FIRST_FIELD and _is_new(series, segment, time, site)
     key = series_key(place, segment)
     if new_release or recurs(series.keys, key, SERIES_SIGHTINGS, time, 24 * HOUR):
         number = add_series(series, place, segment, trial["site"], time)
@@ -48,7 +48,7 @@ def series_of(series: Series, place: np.uint64, segment: int, trial: Record, sit
 def note_fields(series: Series, segments: Record, trial: Record, site: Record) -> None:
     """Keep a series with no trials for each value of the user's fields, to know its age."""
     for segment in segments:
-        if segment >= _FIRST_FIELD:
+        if segment >= FIRST_FIELD:
             number = series_of(series, site["key"], segment, trial, site)
             if number != ABSENT:
                 series.rows[number]["last_trial"] = trial["due"]

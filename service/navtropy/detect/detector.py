@@ -1,8 +1,10 @@
 """The detector of all sites: clicks and failed requests in, runs that have alarmed out."""
 
+from bisect import bisect_left
+
 import numpy as np
 
-from navtropy.arrays import Ids, Ints, Keys, Records, grown, joined
+from navtropy.arrays import Ids, Ints, Keys, Records, as_bytes, grown, joined
 from navtropy.clicks.segments import DIMENSIONS, split
 from navtropy.detect.contexts import Contexts
 from navtropy.detect.deciding import Due, Tables, decide
@@ -16,7 +18,7 @@ from navtropy.detect.sites import SITE
 from navtropy.detect.trials import TRIAL, Queue
 from navtropy.detect.visitors import ACTIVE, MAX_VISITORS, REMEMBERED, VISITOR
 from navtropy.state.part import Part
-from navtropy.times import HOUR, MINUTE
+from navtropy.times import HOUR, MINUTE, SECOND
 
 KEPT_ERRORS = 10_000
 _TESTED_DIMENSIONS = [at for at, name in enumerate(DIMENSIONS) if name != "arrival"]
@@ -60,8 +62,7 @@ class Detector:
         self._reserve(3 * len(clicks.transitions))
         follow(clicks, errors, self._visitors, self._queue, self.tables.series, self.tables.sites)
         if len(errors):
-            met = errors[errors["counts"].any(axis=1)]
-            self.undecided_errors = joined([self.undecided_errors, met])
+            self.undecided_errors = joined([self.undecided_errors, _counted(errors)])
         self._due = None
 
     def decide(self, pause: int, until: int) -> bool:
@@ -71,7 +72,8 @@ class Detector:
         due, before = self._due, self._due.done[1]
         self.time, alarmed = decide(due, pause, self.tables, self.learning, self.parameters)
         if count := due.done[1] - before:
-            self.errors = joined([self.errors, self.undecided_errors[:count]])[-KEPT_ERRORS:]
+            decided = self.undecided_errors[:count]
+            self.errors = joined([self.errors, _counted(decided)])[-KEPT_ERRORS:]
             self.undecided_errors = self.undecided_errors[count:]
         return alarmed
 
@@ -81,14 +83,22 @@ class Detector:
 
     def in_gap(self, site: int) -> bool:
         """Whether a site's clicks have just stopped, so that every link would look dead."""
-        trials = self._trials[: self._trials["time"].searchsorted(self.time)]
-        times = trials["time"][trials["site"] == site]
+        trials = self._recent_trials
+        times = trials["time"][(trials["site"] == site) & (trials["time"] < self.time)]
         if not len(times):
             return False
         recent = len(times) - times.searchsorted(times[-1] - 5 * MINUTE)
         # Logs give times to the second at best.
-        pause = self.time - times[-1] - MINUTE // 60
+        pause = self.time - times[-1] - SECOND
         return bool(pause * recent / (5 * MINUTE) >= _GAP_TRIALS)
+
+    def pending_hits(self, place: int, target: int) -> int:
+        """How many have followed a link by now, in trials that are not due yet."""
+        trials = self._recent_trials
+        moved = trials["time"] + (trials["seconds"].astype(np.int64) + 1) * SECOND
+        trials = trials.compress((trials["due"] >= self.time) & (moved <= self.time))
+        there = (trials["places"] == np.uint64(place)).any(axis=1)
+        return int((there & (trials["targets"] == np.uint64(target)).any(axis=1)).sum())
 
     def afresh(self) -> "Detector":
         """One that knows nothing, but tests a site that was ready again within a few hours."""
@@ -108,7 +118,13 @@ class Detector:
         )
         rows, links = series.held, series.links[: len(series.held)]
         for times in (
-            *(sites["born"], sites["last_trial"], rows["born"], rows["last_trial"]),
+            *(
+                sites["born"],
+                sites["last_trial"],
+                sites["landings"]["time"],
+                rows["born"],
+                rows["last_trial"],
+            ),
             *(rows["landings"]["time"], rows["inside"]["time"], links["born"], links["last_hit"]),
             tallies.held["last_failure"],
         ):
@@ -137,15 +153,15 @@ class Detector:
     def save(self) -> Part:
         sites, series, contexts, tallies = self.tables
         places = np.flatnonzero(self._visitors["last_click"] > max(self.time - REMEMBERED, 0))
-        self._reserve(0, tidy=True)
+        trials, end = joined([self._recent_trials]), self._queue.bounds[1]
         own = {
             "sites": sites.copy(),
             "places": places,
             "visitors": self._visitors.take(places),
-            "trials": joined([self._trials]),
-            "bounds": self._queue.bounds.copy(),
+            "trials": trials,
+            "bounds": np.array([end - len(trials), end]),
             "errors": self.errors,
-            "undecided_errors": self.undecided_errors,
+            "undecided_errors": self.undecided_errors.copy(),
         }
         arrays = own | series.save() | contexts.save() | tallies.save()
         return Part(arrays, {"time": self.time}, transient=True)
@@ -158,24 +174,29 @@ class Detector:
             table.restore(arrays)
         self._visitors[arrays["places"]] = arrays["visitors"]
         self._queue = Queue(arrays["trials"].copy(), arrays["bounds"].copy())
-        self.errors, self.undecided_errors = arrays["errors"], arrays["undecided_errors"]
+        self.errors, self.undecided_errors = arrays["errors"], arrays["undecided_errors"].copy()
 
     @property
     def _trials(self) -> Records:
         first, end = self._queue.bounds
         return self._queue.trials[: end - first]
 
-    def _reserve(self, room: int, *, tidy: bool = False) -> None:
-        trials, bounds = self._trials, self._queue.bounds
-        if tidy or len(trials) + room > len(self._queue.trials):
-            expired = int(trials["time"].searchsorted(self.time - _QUEUED))
-            bounds[0] += expired
-            kept = joined([trials[expired:]])
-            self._queue = Queue(grown(kept, 2 * (len(kept) + room)), bounds)
+    @property
+    def _recent_trials(self) -> Records:
+        """Those that may still be due, or get a late outcome."""
+        trials = self._trials
+        # numpy's own search would first copy the column.
+        return trials[bisect_left(trials["time"], self.time - _QUEUED) :]
+
+    def _reserve(self, room: int) -> None:
+        if len(self._trials) + room > len(self._queue.trials):
+            (trials, bounds), kept = self._queue, as_bytes(self._recent_trials)
+            bounds[0] = bounds[1] - len(self._recent_trials)
+            as_bytes(trials)[: len(kept)] = kept
+            self._queue = Queue(grown(trials, 2 * int(bounds[1] - bounds[0] + room)), bounds)
 
     def _due_before(self, until: int) -> Due:
-        trials = self._trials
-        trials = trials[trials["time"].searchsorted(self.time - _QUEUED) :]
+        trials = self._recent_trials
         times: Ints = trials["due"].copy()
         due = np.flatnonzero((times >= self.time) & (times < until))
         trials = trials.take(due[np.argsort(times[due], kind="stable")])
@@ -189,6 +210,10 @@ def _segments(trials: Records) -> Ids:
     segments = np.zeros((len(codes), 1 + len(_TESTED_DIMENSIONS)), np.int32)
     segments[:, 1:] = split(codes)[:, _TESTED_DIMENSIONS]
     return segments
+
+
+def _counted(errors: Records) -> Records:
+    return errors.compress(errors["counts"].any(axis=1))
 
 
 def _renumbered(errors: Records, sites: Ids) -> Records:

@@ -19,11 +19,14 @@ from navtropy.detect.parameters import Parameters
 from navtropy.detect.visitors import first_time
 from navtropy.native.index import ABSENT
 from navtropy.native.kernels import kernel
+from navtropy.times import SECOND
 
 MAX_TALLIES = 2**13
 BY_PATH, BY_SOURCE, BY_SITE, SCOPES = range(4)
 """Each failure is tallied three ways, since a broken template fails on thousands of paths."""
 _PRIOR_FAILURES = 0.5
+_KNOWN_FAILURES = 4
+_LOADING = 2 * SECOND
 
 ERROR = np.dtype(
     [
@@ -36,6 +39,7 @@ ERROR = np.dtype(
         ("visitor", "u4"),
         ("status", "u2"),
         ("method", "u1"),
+        ("embedded", "?"),  # It came while its page loaded, as an image does, so it was no link.
         ("counts", "u1", SCOPES),  # Whether the visitor is new to each tally.
     ],
     align=True,
@@ -84,11 +88,15 @@ def harmful(failures: Records) -> Mask:
 @kernel
 def note_error(error: Record, visitor: Record, site: Record) -> None:
     """Say which tallies a failure belongs to, and which of them have not counted its visitor."""
+    loading = error["time"] - visitor["last_click"] <= _LOADING
+    error["embedded"] = loading and error["method"] == 0 and error["status"] // 100 == 4
     kind = combined(site["key"], np.uint64(error["status"] // 100))
     source = error["places"][1] if error["places"][1] else error["places"][0]
     error["tallies"][BY_PATH] = combined(combined(kind, error["method"]), error["path"])
     error["tallies"][BY_SOURCE] = combined(kind, source)
-    error["tallies"][BY_SITE] = kind
+    # Missing pages all over a site have no one cause.
+    missing = error["status"] // 100 == 4
+    error["tallies"][BY_SITE] = error["tallies"][BY_SOURCE] if missing else kind
     for scope in range(SCOPES):
         error["counts"][scope] = first_time(visitor, error["tallies"][scope])
 
@@ -98,16 +106,30 @@ def count_error(tallies: Tallies, error: Record, site: Record, parameters: Param
     """Count a failure, and say whether it alarms."""
     alarmed = False
     for scope in range(SCOPES):
-        if not error["counts"][scope]:
-            continue
         number = find(tallies.keys, error["tallies"][scope])
         if number == ABSENT:
             number = add(tallies.keys, error["tallies"][scope])
-        if number != ABSENT:
-            tally = tallies.rows[number]
-            tally["site"], tally["scope"] = error["site"], scope
+        if number == ABSENT:
+            continue
+        tally = tallies.rows[number]
+        tally["site"] = error["site"]
+        if scope == BY_PATH and (error["embedded"] or _is_long_missing(tally, error)):
+            tally["week_failures"] += _KNOWN_FAILURES / 2 if error["embedded"] else 1
+            tally["last_failure"] = error["time"]
+            for each in range(SCOPES):
+                error["counts"][each] = 0
+            return False
+        if error["counts"][scope]:
+            tally["scope"] = scope
             alarmed |= _extend(tally, error["time"], site, parameters)
     return alarmed
+
+
+@kernel
+def _is_long_missing(tally: Record, error: Record) -> bool:
+    """That is no news, however many now ask for it."""
+    known = tally["week_failures"] >= _KNOWN_FAILURES and tally["run"]["state"] == QUIET
+    return bool(known and error["status"] // 100 == 4)
 
 
 @kernel

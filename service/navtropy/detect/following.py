@@ -59,7 +59,7 @@ def follow(
         elif not transition["flags"] & INFERRED:
             depart(queue, visitor, transition, page, family)
             if clicks.surprisals[at] != UNSCORED:
-                note_move(queue, visitor, transition, clicks.surprisals[at], site)
+                note_move(queue, visitor, transition, page, clicks.surprisals[at], site)
         arrive(queue, visitor, transition, page, family, _wait(series, page, family, site))
 
 

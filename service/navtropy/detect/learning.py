@@ -63,6 +63,7 @@ def learn_hour(series: Series, sites: Records, hour: int, parameters: Parameters
         site["rare_surprisal"] = math.log2(parameters.rare * max(pages[number], 1))
         site["week_trials"] *= week_fading
         site["day_moves"] *= _DAY_FADING
+        site["landings"]["arrivals"] *= _DAY_FADING
         before = site["moves_by_hour"][(hour - 1) % 24]
         mean = (before + site["hour_moves"]) / 2 if before else site["hour_moves"]
         site["moves_by_hour"][(hour - 1) % 24], site["hour_moves"] = mean, 0

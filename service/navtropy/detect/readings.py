@@ -161,10 +161,13 @@ class Readings:
             runs = self._series.runs[found]
             runs["score"], runs["state"] = 0, QUIET
 
-    def restart_site(self, site: int, alarm: Signal) -> None:
-        """Start again the run that alarmed, and all others of its site that no alert holds."""
+    def postpone(self, alarm: Signal) -> None:
+        """Let a run go on as if it had not alarmed yet."""
         if found := self._locate(alarm):
             self._series.runs["state"][*found, alarm.test] = QUIET
+
+    def restart_site(self, site: int) -> None:
+        """Start again all of a site's runs that no alert holds."""
         numbers = np.flatnonzero(self._series.held["site"] == site)
         runs = self._series.runs
         runs["score"][numbers] *= runs["state"][numbers] != QUIET
@@ -180,7 +183,9 @@ class Readings:
             hours = np.arange(reading.start // HOUR, end // HOUR + 1)
             periods = HOURS + hours % 24 if len(hours) < 24 else WEEKDAYS + hours // 24 % 7
             history = self._series.history[found]
-            history["trials"][periods], history["hits"][periods] = reading.visitors, reading.hits
+            row = self._series.rows[found[0]]
+            trials = reading.visitors * row["week_trials"] / max(row["week_visitors"], 1)
+            history["trials"][periods], history["hits"][periods] = trials, reading.hits
 
     def take_error_alarms(self) -> list[tuple[int, int, int]]:
         """The site, key and start of each tally that has alarmed, the narrowest first."""

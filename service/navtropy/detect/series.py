@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from navtropy.arrays import Record, Records
+from navtropy.detect.crowds import CROWD
 from navtropy.detect.cusum import QUIET, RUN
 from navtropy.detect.keys import KeySet, add, combined, find
 from navtropy.native.index import ABSENT
@@ -23,9 +24,6 @@ WEEK, DAY, HOURS, WEEKDAYS, PERIODS = 0, 1, 2, 26, 33
 WAITS = 44
 """Waits are counted in classes, four to each doubling of the seconds."""
 
-CROWD = np.dtype(
-    [("time", "i8"), ("moves", "f8"), ("level", "f8"), ("arrivals", "f8"), ("weight", "f8")]
-)
 SERIES = np.dtype(
     [
         ("place", "u8"),  # A page or a family; the site's (outside) for the site as a whole.
@@ -133,7 +131,6 @@ def add_series(series: Series, place: np.uint64, segment: int, site: int, time: 
         row = series.rows[number]
         row["place"], row["segment"], row["site"] = place, segment, site
         row["born"] = row["last_trial"] = time
-        row["landings"]["weight"] = row["inside"]["weight"] = 1
         start_link(series, number, 0, ONWARD, time)
     return number
 

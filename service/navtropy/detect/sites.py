@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from navtropy.detect.crowds import CROWD
 from navtropy.detect.series import WAITS
 
 SITE = np.dtype(
@@ -19,6 +20,9 @@ SITE = np.dtype(
         ("usual_pace", "f8"),  # Moves in a microsecond, at this time of day.
         ("wait", "i8"),  # For a page that has none of its own.
         ("rare_surprisal", "f8"),  # Where rare moves begin, or 0 until that is known.
+        ("landings", CROWD),
+        ("rare_moves", "i8"),
+        ("rare_pages", "u8", 8),  # Where the latest of them led.
         ("moves_by_hour", "f4", 24),
         ("waits", "f4", WAITS),
     ],

@@ -12,26 +12,48 @@ from navtropy.arrays import Record
 from navtropy.detect.series import STREAKS
 from navtropy.detect.trials import FIRST_MOVE, FIRST_VISIT, WANDERING, Queue, enqueue
 from navtropy.detect.visitors import nth_time
+from navtropy.native.index import mix
 from navtropy.native.kernels import kernel
 
 EARLY_STEPS = 10
-RARE_MOVES = 8
-"""The most trials of one visitor that are rare moves, or follow one."""
+STREAK_STARTS, STREAK_MOVES = 2, 5
+"""The most streaks that count for one visitor, and the most moves after a rare one."""
 LONGEST_STREAK = 3
 
 
 @kernel
 def note_move(
-    queue: Queue, visitor: Record, transition: Record, surprisal: float, site: Record
+    queue: Queue,
+    visitor: Record,
+    transition: Record,
+    page: np.uint64,
+    surprisal: float,
+    site: Record,
 ) -> None:
     """One series has the moves after a rare move, and the other the rest of the early moves."""
     rare, streak = 0 < site["rare_surprisal"] <= surprisal, visitor["rare_moves"]
+    if rare and _is_new_route(site, page):
+        visitor["rare_moves"] = 0
+        return
     visitor["rare_moves"] = streak + 1 if rare else 0
     if not streak and transition["step"] > EARLY_STEPS:
         return
-    if (rare or streak) and not nth_time(visitor, site["key"], RARE_MOVES):
+    place = site["key"] ^ (STREAKS if streak else np.uint64(0))
+    most = STREAK_MOVES if streak else STREAK_STARTS
+    if (rare or streak) and not nth_time(visitor, mix(place), most):
         return
     trial = enqueue(queue, transition, 0, WANDERING | FIRST_VISIT | FIRST_MOVE * rare)
-    trial["places"][0] = site["key"] ^ (STREAKS if streak else np.uint64(0))
+    trial["places"][0] = place
     # The length of a streak is its context, since some people always roam.
     trial["trail"][0] = min(streak, LONGEST_STREAK)
+
+
+@kernel
+def _is_new_route(site: Record, page: np.uint64) -> bool:
+    """Wandering leads everywhere. Rare moves that keep leading to one page are a new link."""
+    latest, repeats = site["rare_pages"], 0
+    for at in range(len(latest)):
+        repeats += latest[at] == page
+    latest[site["rare_moves"] % len(latest)] = page
+    site["rare_moves"] += 1
+    return repeats >= 2

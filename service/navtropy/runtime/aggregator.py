@@ -60,7 +60,7 @@ class Aggregator:
         if not quick:
             from navtropy.alerts import alerting
 
-            tables = pages, self.links, self.families, self.segments.name
+            tables = pages, self.links, self.families, self.viewers, self.segments.name
             self.watch = alerting.Alerting(settings.alerts, *tables)
 
     def add(self, batches: Iterable[Records | FailureBatch]) -> None:
