@@ -30,7 +30,7 @@ SHOP = Scenario(
 )
 HISTORY = 5_000_000
 RATE = 20_000
-ROUNDS = 5
+ROUNDS = 3
 SITE = f"/api/v1/sites/{SHOP.site}"
 
 _NOTE_WHEN_DRAWN = """
@@ -79,6 +79,9 @@ def measure(served):
         "an alert": ("alerts", {"id": json.loads(served.get("/api/v1/alerts"))[0]["id"]}),
         "overview, all": ("overview", {"range": "all"}),
         "flow, a day": ("flow", {"page": "/search", "scope": "period"}),
+        "family, a day": ("flow", {"page": "/search", "scope": "period", "level": "family"}),
+        "all ways on": ("flow", {"page": "/search", "other": "after"}),
+        "by family": ("compare", {"level": "family"}),
         "typical trails": ("trails", {"kind": "typical"}),
         "a new goal": ("pages", {"goal": "/cart"}),
     }

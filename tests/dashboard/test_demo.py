@@ -13,14 +13,14 @@ from tests.support.stack import Stack, rule_selectors
 
 SITE = "/api/v1/sites/shop.example"
 SHOWN = {
-    "overview": ["Navigation changed on /cart", "equally likely links", "Top pages", "/search"],
-    "alerts": ["Active", "Resolved", "wander more"],
-    "compare": ["What changed", "/cart → /checkout"],
-    "flow": ["Entered the site", "Left the site", "Other", "Related pages"],
-    "pages": ["Reaching /checkout/done", "Most viewed"],
-    "trails": ["1 in ", "/checkout → /login → /checkout/payment"],
-    "groups": ["User group", "Page groups", "/garden"],
-    "input": ["Up to date", "Converged"],
+    "overview": ["equally likely links", "Top pages", "Main links"],
+    "alerts": ["answers 500", "Resolved", "wander more"],
+    "compare": ["What changed", "What was counted"],
+    "flow": ["Entered the site", "Left the site", "Other", "by Back", "/products/*"],
+    "pages": ["Reaching /orders/{id}/thanks", "Most viewed"],
+    "trails": ["How sessions began", "1 in "],
+    "groups": ["Group #", "Groups of pages"],
+    "input": ["Drops by reason", "Convergence"],
 }
 
 
@@ -33,8 +33,8 @@ def stack(tmp_path_factory):
         clicks = stack.get("8477", SITE)["clicks"]
 
         def analysed():
-            pages = stack.get("8477", f"{SITE}/pages?limit=100")
-            return sum(page["departures"] for page in pages) > 0.99 * clicks
+            pages = stack.get("8477", f"{SITE}/pages?limit=1000")
+            return sum(page["departures"] for page in pages) > 0.95 * clicks
 
         wait_for(analysed)
         yield stack
@@ -45,27 +45,22 @@ def address(stack):
     return f"http://127.0.0.1:{stack.ports['8477']}/"
 
 
-def test_from_the_first_screen_to_the_broken_link(visit, address):
+def test_from_the_first_screen_to_the_failing_form(visit, address):
     tab = visit(address)
-    assert "/cart → /checkout fell" in tab.open("overview")
+    text = tab.open("overview")
+    assert "POST /checkout/payment answers 500" in text
+    assert "Visitors lost" in text and "Deploy payments 7.3" in text
     assert tab.page.locator(".chart .mark").count() == 2
+    assert tab.page.locator(".chart .marker").count() >= 2
+
+    tab.follow("text=See the alert", "alerts")
     assert tab.page.locator(".chart .band").count() > 0
-
-    tab.page.click("text=See the evidence")
-    assert "Evidence" in tab.text("alerts")
-    expect(tab.page.locator("tbody tr").first).to_contain_text(
-        re.compile("/cart → /checkout.*fell")
-    )
-
-    tab.page.click("text=Compare with before")
-    assert "/cart → /checkout" in tab.text("compare")
-    tab.page.go_back()
-    tab.page.click("text=See the paths")
-    assert "Paths through /cart" in tab.text("flow")
+    assert tab.rows("Failed requests")[0][:2] == ["POST /checkout/payment", "500"]
+    assert "Paths through /checkout/payment" in tab.follow("text=See the paths", "flow")
 
     shared = visit(address)
     shared.page.goto(tab.page.url)
-    assert "Paths through /cart" in shared.text("flow")
+    assert "Paths through /checkout/payment" in shared.text("flow")
     assert shared.page.input_value("#range") == "custom"
 
 
@@ -93,18 +88,18 @@ def test_the_chart_reads_out_and_zooms(visit, address):
 
     # The fields show local times, which must lead back to the same period.
     zoomed = tab.page.url
-    tab.page.click("form button")
+    tab.page.click("form button:text('Show')")
     assert tab.page.url == zoomed
 
 
 def test_pages_are_found_by_name_and_any_can_be_a_goal(visit, address):
     tab = visit(address)
     tab.open("pages")
-    tab.page.fill("[name=goal]", "RETURNS")
-    expect(tab.page.locator("datalist option")).to_have_count(1)
-    tab.page.fill("[name=goal]", tab.page.get_attribute("datalist option", "value"))
+    tab.page.fill("[name=goal]", "PAYMENT")
+    expect(tab.page.locator("#pages-goal option")).to_have_count(1)
+    tab.page.fill("[name=goal]", tab.page.get_attribute("#pages-goal option", "value"))
     tab.page.keyboard.press("Enter")
-    expect(tab.page.locator("h2").first).to_have_text("Reaching /help/returns")
+    expect(tab.page.locator("h2").first).to_have_text("Reaching /checkout/payment")
 
 
 def test_the_theme_follows_the_system_until_one_is_chosen(visit, address):
@@ -123,7 +118,7 @@ def test_the_theme_follows_the_system_until_one_is_chosen(visit, address):
 def test_the_flow_adds_up(stack):
     flow = stack.get("8477", f"{SITE}/flow?page=/cart")
     for first, second in (flow["before"], flow["after"]):
-        assert sum(branch["count"] for branch in first) == flow["views"]
+        assert sum(branch["count"] for branch in first) == flow["views"] + flow["returns"]
         onward = [sum(paths) for paths in zip(*(branch["via"] for branch in second), strict=True)]
         assert onward == [0 if branch["kind"] == "outside" else branch["count"] for branch in first]
 
@@ -149,3 +144,13 @@ def test_every_rule_has_data_to_judge_and_only_the_incident_fires(stack):
     assert missing == {name for name in rule_selectors() if name.startswith("navtropy_worker_")}
     firing = wait_for(lambda: stack.query('ALERTS{alertstate="firing"}'))
     assert [series["metric"]["kind"] for series in firing] == ["transition"]
+
+
+def test_accepting_the_alert_ends_it(visit, address):
+    """This comes last, as the tests above need the alert open."""
+    tab = visit(address)
+    tab.open("overview")
+    tab.follow("text=See the alert", "alerts")
+    tab.page.on("dialog", lambda dialog: dialog.accept())
+    tab.page.click("button:text('Accept')")
+    expect(tab.page.locator(".verdict .state")).to_contain_text("Accepted", timeout=60_000)

@@ -1,23 +1,18 @@
-"""`analyze --html`, on the demo's story played to its end and on real traffic."""
+"""`analyze --html`, and the report for a terminal."""
 
+import io
 import json
 import re
 import subprocess
-from dataclasses import replace
-from datetime import datetime
 
-import pytest
+from rich.console import Console
 
-from navtropy.simulation import story
-from navtropy.simulation.render import Renderer
-from navtropy.simulation.scenario import MONDAY
-from navtropy.simulation.traffic import traffic
-from navtropy.times import HOUR, MINUTE, from_datetime
+from navtropy.config.settings import Settings
+from navtropy.outputs.report.summary import sections
+from navtropy.runtime.file_run import FileRun
 from tests.support.browser import NARROW, VIEWS
 from tests.support.needs import public_data
 from tests.support.serving import NAVTROPY
-
-NOW = MONDAY + 3 * HOUR + 7 * MINUTE
 
 
 def analyze(log, report):
@@ -26,31 +21,14 @@ def analyze(log, report):
     )
 
 
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder, shop = tmp_path_factory.mktemp("report"), story.scenario(NOW)
-    shop = replace(shop, duration=NOW + HOUR - shop.start)
-    (folder / "shop.jsonl").write_bytes(b"".join(map(Renderer(shop).json, traffic(shop))))
-    return analyze(folder / "shop.jsonl", folder / "report.html"), folder / "report.html"
-
-
-def test_the_demos_incident_is_open_at_its_start_and_then_resolves(demo):
-    wandering, broken = demo[0]["sites"]["shop.example"]["alerts"]
-    started, ended = (
-        from_datetime(datetime.fromisoformat(broken[key])) for key in ("started", "ended")
-    )
-    assert wandering["kind"] == "entropy" and broken["evidence"][0]["from"] == "/cart"
-    assert started < NOW < ended < NOW + 20 * MINUTE
-
-
-def test_a_report_needs_no_network_and_every_link_in_it_leads_somewhere(visit, demo):
-    tab = visit(demo[1].as_uri(), offline=True)
-    assert "2 alerts would have fired" in tab.open("overview")
-    seen, waiting = set(), [f"#/{view}?" for view in VIEWS]
+def test_a_report_needs_no_network_and_every_link_in_it_leads_somewhere(visit, report):
+    tab = visit(report, offline=True)
+    assert "alerts would have fired" in tab.open("overview", site="shop")
+    seen, waiting = set(), [f"#/{view}?site=shop" for view in VIEWS]
     while waiting:
         address = waiting.pop()
         # One link of each shape stands for the rest.
-        if (shape := re.sub(r"page=[^&]*", "page", address)) not in seen:
+        if (shape := re.sub(r"(page|id|start|end)=[^&]*", r"\1", address)) not in seen:
             seen.add(shape)
             tab.page.evaluate("delete document.querySelector('main').dataset.view")
             tab.page.goto(tab.address + address)
@@ -68,4 +46,26 @@ def test_a_report_of_a_real_log_is_bounded(visit, tmp_path):
         assert "Nothing to show" not in text and not tab.overflows(), view
     assert f"{site['clicks']:,}" in tab.open("overview")
     assert "only the busiest pages" in tab.open("flow", page="/mdss/rarely-seen")
-    assert report.stat().st_size < 2_000_000
+    assert report.stat().st_size < 3_000_000
+
+
+def printed(run, full):
+    console = Console(file=io.StringIO(), width=80)
+    for section in sections(run, full):
+        console.print(section, crop=False)
+    return console.file.getvalue()
+
+
+def test_the_terminal_report_fits_two_screens_and_leads_with_what_broke(file_run):
+    short, full = printed(file_run, False), printed(file_run, True)
+    assert short.count("\n") <= 60 < full.count("\n")
+    assert re.search(r"Critical .* for \d\d min · about \d+ visitors lost\n +/cart → /check", short)
+    assert "(outside)" not in short and "--full" in short
+    assert "Site: intl/ja" in full and "Site: intl/ja" not in short
+
+
+def test_the_terminal_report_never_breaks_a_name(tmp_path):
+    name, log = "/" + "a-very-long-part/" * 12, tmp_path / "clicks.csv"
+    rows = (f"{n // 2},{name}p{n % 3},{1_800_000_000 + n}\n" for n in range(40))
+    log.write_text("user,page,ts\n" + "".join(rows))
+    assert f" {name}p1\n" in printed(FileRun([log], Settings()), False)

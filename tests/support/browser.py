@@ -8,12 +8,19 @@ from playwright.sync_api import sync_playwright
 from tests.support.needs import program
 
 VIEWS = ("overview", "alerts", "compare", "flow", "pages", "trails", "groups", "input")
-WIDE, NARROW = {"width": 1280, "height": 860}, {"width": 375, "height": 740}
+WIDE, NARROW = {"width": 1280, "height": 860}, {"width": 320, "height": 740}
+TOKEN = "sesame"
 
 KEEP_TO_ITSELF = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
     *("--disable-component-update", "--disable-sync"),
 ]
+_COME_TO_FRONT = "document.dispatchEvent(new Event('visibilitychange'))"
+OVERFLOWS = """document.documentElement.scrollWidth > innerWidth
+    || [...document.querySelectorAll('.card table, .sankey text')].some((part) => {
+      const [inner, outer] = [part, part.closest('.card')].map((e) => e.getBoundingClientRect());
+      return inner.left < outer.left || inner.right > outer.right;
+    })"""
 
 
 def executable():
@@ -59,5 +66,29 @@ class Tab:
         assert self.page.is_hidden("#lost"), self.page.inner_text("#lost")
         return self.page.inner_text("main")
 
+    def follow(self, selector, view):
+        """Click what leads to another address, and give the text there."""
+        self._after(lambda: self.page.locator(selector).first.click())
+        return self.text(view)
+
+    def enter(self, field, text, view):
+        self.page.fill(f"[name={field}]", text)
+        self._after(lambda: self.page.keyboard.press("Enter"))
+        return self.text(view)
+
+    def refresh(self):
+        """As when the tab comes to the front."""
+        self._after(lambda: self.page.evaluate(_COME_TO_FRONT))
+
+    def rows(self, card):
+        """The cells of the table in the card with this title."""
+        rows = self.page.locator(f'.card:has(h2:has-text("{card}")) tbody tr')
+        return rows.evaluate_all("rows => rows.map(row => [...row.cells].map(c => c.innerText))")
+
     def overflows(self):
-        return self.page.evaluate("document.documentElement.scrollWidth > innerWidth")
+        return self.page.evaluate(OVERFLOWS)
+
+    def _after(self, action):
+        self.page.evaluate("delete document.querySelector('main').dataset.view")
+        action()
+        self.page.wait_for_selector("main[data-view], #lost:not([hidden])")

@@ -150,20 +150,3 @@ class Point(Model):
     low: float | None
     high: float | None
     surprisal: float | None
-
-
-class Period(Model):
-    """`start` and `end` are those of what was counted, which is whole buckets."""
-
-    start: datetime
-    end: datetime
-    transitions: int
-    entropy: float | None
-    """Comparable only between periods with about as many transitions."""
-
-
-class Comparison(Model):
-    before: Period
-    after: Period
-    summary: str
-    evidence: list[Evidence]

@@ -14,6 +14,9 @@ from navtropy.counts.surprisal import MoveCounts, score_moves
 from navtropy.native.kernels import allocating_kernel
 from navtropy.state.part import Part, Parts
 
+_RESTLESS_HOURS = 16 * 24
+"""For so long after the last click, alerts may still end and sites be forgotten."""
+
 
 @allocating_kernel
 def _scan(
@@ -70,7 +73,9 @@ class Timeline:
     @property
     def empty(self) -> bool:
         """Whether time can pass without changing anything."""
-        return not (self.buckets.hours or self.log.cursor["rows"][0])
+        latest = next(reversed(self.buckets.hours), None)
+        at_rest = latest is None or self.minute // 60 > latest + _RESTLESS_HOURS
+        return at_rest and not self.log.cursor["rows"][0]
 
     def fit(self, layout: Layout) -> None:
         """Make room for new sites, pages and links."""
@@ -108,7 +113,7 @@ class Timeline:
             # Views may still be reading the old arrays.
             self.log = self.log._replace(rows=np.zeros(0, ROW), points=np.zeros(0, POINT))
             self.log.cursor[0] = (self.minute, 0, 0, 0)
-        self.buckets.age(now, self.log.row_of)
+        self.buckets.age(now, self._settings.keep_days, self.log.row_of)
         if now % 24 == 0:
             self.moves = self.moves.faded(self.layout.graph)
 

@@ -7,15 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from navtropy.alerts.comparison import Decisions, changes
-from navtropy.alerts.evidence import headline
 from navtropy.alerts.models import (
     Alert,
     AlertSummary,
-    Comparison,
     Learning,
     MainLink,
-    Period,
     Point,
 )
 from navtropy.alerts.names import Names
@@ -24,9 +20,8 @@ from navtropy.clicks.batch import OTHER, OUTSIDE
 from navtropy.counts.buckets import POINT, Hour, merge_points, overlapping, rows_between
 from navtropy.counts.layout import Layout
 from navtropy.detect.coverage import Coverage
-from navtropy.markov.chain.entropy import entropy
 from navtropy.markov.tables import Counts
-from navtropy.times import MINUTE, to_datetime
+from navtropy.times import HOUR, MINUTE, to_datetime
 
 MIN_SCORED = 100
 
@@ -61,6 +56,11 @@ class AlertView:
     def clock(self) -> int:
         return self.minute * MINUTE
 
+    @property
+    def kept_from(self) -> int:
+        """There are no counts by time from before this."""
+        return self.hours[0].number * HOUR
+
     @cached_property
     def site_numbers(self) -> dict[str, int]:
         names = self.layout.site_names[: len(self.sites)]
@@ -87,7 +87,7 @@ class AlertView:
             recent_entropy=recent,
             recent_entropy_band=band,
             recent_surprisal=surprisal,
-            learning=self._learning(site),
+            learning=self.learning(site),
             alerts=self._alerts_by_site.get(site, []),
         )
 
@@ -113,7 +113,7 @@ class AlertView:
     def counted(self, start: int, end: int) -> tuple[int, int] | None:
         """The period that `links` really counts for this one. None if nothing of it is kept."""
         first, last = _minutes(start, end)
-        first, last = max(first, self.hours[0].number * 60), min(last, self.minute)
+        first, last = max(first, self.kept_from // MINUTE), min(last, self.minute)
         steps = {hour.number: hour.step for hour in self.hours}
         first -= first % steps.get(first // 60, 1)
         last += -last % steps.get((last - 1) // 60, 1)
@@ -131,7 +131,7 @@ class AlertView:
         return [_point(point) for point in points]
 
     def links(self, site: str, start: int, end: int) -> PeriodCounts:
-        rows, graph = self._rows(site, start, end), self.layout.graph
+        rows, graph = self.rows(site, start, end), self.layout.graph
         if not len(rows):
             return PeriodCounts([OUTSIDE], sparse.csr_array((1, 1), dtype=np.int64))
         sources, targets = graph.sources[rows["link"]], graph.targets[rows["link"]]
@@ -143,20 +143,14 @@ class AlertView:
         entries = rows["transitions"].astype(np.int64), (states[sources], states[targets])
         return PeriodCounts(pages, sparse.csr_array(entries, shape=(len(pages), len(pages))))
 
-    def compare(self, site: str, before: tuple[int, int], after: tuple[int, int]) -> Comparison:
-        periods = [self._period(site, *times) for times in (before, after)]
-        found, summary = [], "One of the periods has no traffic on record"
-        if all(period.transitions for period in periods):
-            number, graph = self.site_numbers[site], self.layout.graph
-            old, new = (
-                Decisions.in_rows(self._rows(site, *times), number, graph)
-                for times in (before, after)
-            )
-            found = list(changes(old, new, self.layout.names))
-            summary = headline(found) or "No link's share changed by more than chance explains"
-        return Comparison(before=periods[0], after=periods[1], summary=summary, evidence=found)
+    def last_click(self, site: str) -> int | None:
+        """The minute in which it came. None once the site has been still for a week."""
+        number = self.site_numbers.get(site)
+        if number is None or not self.sites["known"][number]:
+            return None
+        return int(self.sites["last_click"][number]) * MINUTE
 
-    def _learning(self, site: str) -> Learning:
+    def learning(self, site: str) -> Learning:
         number = self.site_numbers.get(site, len(self.ready))
         if number >= len(self.ready) or not self.ready[number]:
             return Learning(ready=False, progress=0)
@@ -168,19 +162,9 @@ class AlertView:
             tested_links=int(np.isfinite(self.main_links.of_site(number)["lost"]).sum()),
         )
 
-    def _rows(self, site: str, start: int, end: int) -> Records:
+    def rows(self, site: str, start: int, end: int) -> Records:
         rows = rows_between(self.hours, *_minutes(start, end))
         return self.layout.of_site(rows, self.site_numbers.get(site, -1))
-
-    def _period(self, site: str, start: int, end: int) -> Period:
-        links = self.links(site, start, end).links
-        start, end = self.counted(start, end) or (start, end)
-        return Period(
-            start=to_datetime(start),
-            end=to_datetime(end),
-            transitions=int(links.sum()),
-            entropy=entropy(links),
-        )
 
 
 def _minutes(start: int, end: int) -> tuple[int, int]:

@@ -132,9 +132,11 @@ class NamedChain:
             states = [] if known is None else [*states, known]
         return self._predict([*states, self.state(history[-1])] if len(history) else [], limit)
 
-    def goal(self, page: Hashable, limit: int = 10) -> results.Goal:
-        """The chance of reaching `page`, in a session and from each of the top `limit` pages."""
+    def goal(self, page: Hashable, limit: int = 10, origin: Hashable | None = None) -> results.Goal:
+        """The chance of reaching `page`: in a session, and from `origin` or the top pages."""
         goal = self.state(page)
+        # Pages of rank 0, such as those of a chain with no stationary distribution, come last.
+        top = [state + 1 for state in highest(self.ranks[1:] + 1, limit)]
         if goal == OUTSIDE_STATE:
             raise NavtropyError("a goal must be a page, not the end of the session")
         if (found := reach(self.transitions, goal)) is None:
@@ -145,8 +147,7 @@ class NamedChain:
                 chance=found.chances[state],
                 clicks=None if math.isnan(found.clicks[state]) else found.clicks[state],
             )
-            # Pages of rank 0, such as those of a chain with no stationary distribution, come last.
-            for state in (OUTSIDE_STATE, *(top + 1 for top in highest(self.ranks[1:] + 1, limit)))
+            for state in (OUTSIDE_STATE, *(top if origin is None else [self.state(origin)]))
         )
         return results.Goal(
             goal=self.names[goal], chance=session.chance, clicks=session.clicks, pages=pages

@@ -12,6 +12,6 @@ class SiteAnalysis:
 
     def __init__(self, counts: SiteCounts, settings: Settings, groups: Part | None = None) -> None:
         """`groups` is the memory of the round before, which keeps the groups' ids."""
-        self.counts = counts
+        self.counts, self.settings = counts, settings
         self.model = ModelAnalysis(counts, settings.model)
         self.groups = GroupAnalysis(counts, settings.groups, groups)

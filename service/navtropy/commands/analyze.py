@@ -21,6 +21,9 @@ def analyze(
     quick: Annotated[
         bool, Option("--quick", help="Stop at counts and the entropy of sites and users.")
     ] = False,
+    full: Annotated[
+        bool, Option("--full", help="Print all sections, and not just about two screens.")
+    ] = False,
     html: Annotated[
         Path | None, Option(metavar="OUT", help="Also write the dashboard as one offline file.")
     ] = None,
@@ -56,8 +59,8 @@ def analyze(
         sys.stdout.buffer.write(orjson.dumps(summary.as_json(run), option=layout))
     else:
         console = Console(highlight=False)
-        for section in summary.sections(run):
-            console.print(section)
+        for section in summary.sections(run, full):
+            console.print(section, crop=False)
 
 
 def _read_markers(path: Path, config: Path | None) -> "list[Marker]":

@@ -13,6 +13,8 @@ class AlertSettings(Section):
     """How long a site is watched before it can alert. Under 24, its first night may look odd."""
     accept_hours: int = Field(24, ge=6, le=168)
     """How long a change lasts before its alert ends and it becomes the new normal."""
+    keep_days: int = Field(15, ge=2, le=36_500)
+    """How long the service keeps counts by time, for charts and periods. Files keep them all."""
     source_unreachable_minutes: float = Field(5, gt=0)
     """How long a source can be unreachable before it raises an alert."""
     source_silent_minutes: float = Field(360, gt=0)

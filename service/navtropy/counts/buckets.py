@@ -37,7 +37,6 @@ POINT = np.dtype(
 SUMMED = ("minutes", "clicks", "sessions", "scored", "surprisal")
 
 FINE_HOURS = 26
-KEPT_DAYS = 15
 FINE_ROWS = 2**17
 """An hour with more rows than this is kept in longer buckets, and then as a sample."""
 COARSE_ROWS = 2**15
@@ -168,12 +167,12 @@ class Buckets:
         self.hours = {hour.number: hour for hour in hours}
         self._saved: dict[tuple[Hour, ...], Part] = {}
 
-    def age(self, now: int, scratch: Ids) -> None:
+    def age(self, now: int, keep_days: int, scratch: Ids) -> None:
         """Call at the start of each hour."""
         if hour := self.hours.get(now - FINE_HOURS - 1):
             self.hours[hour.number] = hour.coarse(scratch)
         if now % 24 == 0:
-            oldest = now - KEPT_DAYS * 24
+            oldest = now - keep_days * 24
             self.hours = {number: hour for number, hour in self.hours.items() if number >= oldest}
 
     def save(self, now: int) -> Parts:

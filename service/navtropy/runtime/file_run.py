@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -48,6 +49,9 @@ class FileRun:
         recorder: SessionRecorder | None = None,
         progress: Callable[[int], None] = lambda size: None,
     ) -> None:
+        # A report must be able to show the days of all its alerts.
+        alerts = settings.alerts.model_copy(update={"keep_days": sys.maxsize})
+        settings = settings.model_copy(update={"alerts": alerts})
         self.pipeline = Pipeline(settings, live=False, quick=quick)
         self.pipeline.sessionizer.recorder = recorder
         self.user_ids: dict[int, str] = {}

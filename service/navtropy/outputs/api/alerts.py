@@ -1,13 +1,12 @@
-"""Alerts, the chart of recent entropy, and any two periods compared."""
+"""Alerts, the main links that they cover, and the chart of recent entropy."""
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, Query
 
-from navtropy.alerts.models import Alert, Comparison, MainLink, Point
+from navtropy.alerts.models import Alert, MainLink, Point
 from navtropy.outputs.api.context import SiteName, Watched
-from navtropy.outputs.api.parameters import AskedPeriod, Time
-from navtropy.times import from_datetime
+from navtropy.outputs.api.parameters import AskedPeriod
 
 router = APIRouter(tags=["alerts"])
 
@@ -49,22 +48,5 @@ def series(
     period: AskedPeriod,
     limit: Annotated[int, Query(ge=1, le=5000)] = 500,
 ) -> list[Point]:
-    """Recent entropy with its band: every 5 minutes for a day, and hourly for two weeks."""
+    """Recent entropy with its band: every 5 minutes for a day, and hourly before that."""
     return watch.series(site, *(period or (0, watch.clock)), limit)
-
-
-@router.get("/sites/{site}/compare")
-def compare(
-    site: SiteName,
-    watch: Watched,
-    before_start: Time,
-    before_end: Time,
-    after_start: Time,
-    after_end: Time | None = None,
-) -> Comparison:
-    """The links whose share differs between two periods by more than chance explains."""
-    before = from_datetime(before_start), from_datetime(before_end)
-    after = from_datetime(after_start), from_datetime(after_end) if after_end else watch.clock
-    if before[0] >= before[1] or after[0] >= after[1]:
-        raise HTTPException(422, "each period must start before it ends")
-    return watch.compare(site, before, after)

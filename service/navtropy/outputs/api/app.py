@@ -20,6 +20,7 @@ from navtropy.outputs.api import (
     health,
     markers,
     model,
+    periods,
     responding,
     sites,
     users,
@@ -39,7 +40,7 @@ def create_app(results: Results | None, max_body_bytes: int = 0) -> FastAPI:
     app.state.uploads = events.Uploads(max_body_bytes)
     app.include_router(health.router)
     on_call = alerts, responding, markers, gate
-    for subject in (sites, *on_call, model, goals, groups, flow, users, events):
+    for subject in (sites, *on_call, model, goals, groups, flow, periods, users, events):
         app.include_router(subject.router, prefix="/api/v1", dependencies=[Depends(refuse_unused)])
     app.include_router(dashboard.router)
     app.add_exception_handler(NavtropyError, _unavailable)

@@ -3,7 +3,7 @@
 from typing import Annotated, cast
 from urllib.parse import unquote
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Query, Request
 
 from navtropy.alerts.view import AlertView
 from navtropy.analysis.site import SiteAnalysis
@@ -21,8 +21,14 @@ Current = Annotated[Results, Depends(_results)]
 Running = Annotated[Service, Depends(_results)]
 
 
-async def _site_name(site: str, results: Current) -> str:
-    site = unquote(site)
+_WHY_IN_QUERY = "With `-` in the path: the site's name, where a proxy would mangle it there."
+_NamedSite = Annotated[str | None, Query(alias="site", description=_WHY_IN_QUERY)]
+
+
+async def _site_name(site: str, results: Current, named: _NamedSite = None) -> str:
+    if named is not None and site != "-":
+        raise HTTPException(422, "with the parameter 'site', the site in the path must be -")
+    site = unquote(site) if named is None else named
     if site not in results.status().totals.sites:
         raise HTTPException(404, "no click has been counted for this site")
     return site

@@ -1,41 +1,20 @@
 """The paths through a page or a family, and the search for either."""
 
 from collections import defaultdict
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
-from navtropy.analysis.families import by_family
 from navtropy.analysis.results import Result
-from navtropy.markov.chain import branches
-from navtropy.markov.chain.rank import highest
-from navtropy.markov.tables import OUTSIDE_STATE
-from navtropy.outputs.api.context import Site, Watched
+from navtropy.analysis.search import find_pages
+from navtropy.outputs import paths
+from navtropy.outputs.api.context import Site
 from navtropy.outputs.api.model import Limit, Page
 from navtropy.outputs.api.parameters import AskedPeriod
+from navtropy.outputs.api.periods import History, Level, Segment
+from navtropy.times import NEVER
 
 router = APIRouter(prefix="/sites/{site}", tags=["paths"])
-
-Level = Literal["page", "family"]
-BranchKind = Literal["page", "family", "outside", "other"]
-
-
-class Branch(Result):
-    kind: BranchKind
-    """`outside` is entries or exits. `other` is rarer pages, and sessions yet to move on."""
-    page: str | None
-    count: int
-    via: list[int]
-    """`count`, split over the branches of the step that is one nearer to the page."""
-
-
-class Flow(Result):
-    page: str
-    views: int
-    before: list[list[Branch]]
-    """Steps back, nearest first. The first adds up to `views`; the next to that less entries."""
-    after: list[list[Branch]]
-    """Steps on, likewise, less exits."""
 
 
 class Family(Result):
@@ -49,39 +28,27 @@ class Family(Result):
 @router.get("/flow")
 def flow(
     site: Site,
-    watch: Watched,
+    history: History,
     page: Page,
     period: AskedPeriod,
-    width: Annotated[int, Query(ge=1, le=50)] = 6,
+    width: Annotated[int, Query(ge=1, le=1000)] = 6,
+    steps: Annotated[int, Query(ge=1, le=2)] = 2,
     level: Level = "page",
-) -> Flow:
+    segment: Segment = None,
+) -> paths.Flow:
     """Where a page's visitors came from and went: two steps over all time, or one in a period.
 
-    `page` may be a family. At the level `family`, the other pages give way to their families.
+    `page` may be a family. At the level `family`, the other pages give way to their families. A
+    segment with no period is given all that is kept of it.
     """
-    counts = site.counts
+    counts, families = site.counts, level == "family"
     if not counts.states.get(page) and page not in counts.families.values():
         raise HTTPException(404, f"no page is named {page[:200]!r}")
-    if period is None:
-        pages, links, histories = counts.pages, counts.links, counts.histories
-    else:
-        counted = watch.links(counts.name, *period)
-        pages, links, histories = counted.pages, counted.links, None
-    merged = {
-        member: family
-        for member, family in counts.families.items()
-        if member != page and (level == "family" or family == page)
-    }
-    if merged:
-        pages, links, histories = by_family(pages, links, histories, merged)
-    if page not in pages:
-        return Flow(page=page, views=0, before=[], after=[])
-    found = branches.flow(links, histories, pages.index(page), width)
-    families = set(merged.values())
-    before, after = (
-        [_named(step, pages, families) for step in side] for side in (found.before, found.after)
-    )
-    return Flow(page=page, views=found.views, before=before, after=after)
+    if period or segment:
+        return paths.in_period(history, page, period or (0, -NEVER), width, families)
+    if steps > 1 and width > 50:
+        raise HTTPException(422, "a width over 50 needs steps=1")
+    return paths.over_all_time(counts, page, width, steps, families)
 
 
 @router.get("/families")
@@ -107,24 +74,5 @@ def families(site: Site, limit: Limit = 100) -> list[Family]:
 def search(
     site: Site, text: Annotated[str, Query(max_length=4096)], limit: Limit = 20
 ) -> list[str]:
-    """The most viewed pages whose names hold `text`, in any case."""
-    pages, wanted = site.counts.pages, text.casefold()
-    ranks = site.model.ranks * [wanted in page.casefold() for page in pages]
-    return [pages[state] for state in highest(ranks, limit)]
-
-
-def _named(step: branches.BranchStep, pages: list[str], families: set[str]) -> list[Branch]:
-    def kind(state: int) -> BranchKind:
-        if state > OUTSIDE_STATE:
-            return "family" if pages[state] in families else "page"
-        return "other" if state == branches.REST else "outside"
-
-    return [
-        Branch(
-            kind=kind(state),
-            page=pages[state] if state > OUTSIDE_STATE else None,
-            count=sum(via),
-            via=via,
-        )
-        for state, via in zip(step.states.tolist(), step.counts.T.tolist(), strict=True)
-    ]
+    """The page or family of this name or real URL, and then those whose names hold `text`."""
+    return find_pages(site, text, limit)

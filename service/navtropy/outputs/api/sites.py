@@ -8,12 +8,13 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from navtropy.alerts.models import Learning
 from navtropy.clicks.drops import MEANINGS
 from navtropy.outputs import exports
-from navtropy.outputs.api.context import Current, SiteName
+from navtropy.outputs.api.context import Current, SiteName, Watched
 from navtropy.outputs.summary import SiteSummary, summarise
 from navtropy.runtime.results import SourceStatus
-from navtropy.times import HOUR, to_datetime
+from navtropy.times import HOUR, to_datetime, wall_clock
 
 router = APIRouter(tags=["sites"])
 
@@ -21,6 +22,8 @@ router = APIRouter(tags=["sites"])
 class ListedSite(BaseModel):
     name: str
     clicks: int
+    last_click: datetime | None = Field(description="To the minute. None after a week of none.")
+    learning: Learning
 
 
 class NotAPage(BaseModel):
@@ -50,6 +53,8 @@ class Input(BaseModel):
     not_pages: list[NotAPage] = Field(description="Paths that the traffic shows to be no pages.")
     first_click: datetime | None
     clock: datetime | None = Field(description="The event time up to which all is counted.")
+    kept_from: datetime | None = Field(description="How far back counts by time go.")
+    now: datetime = Field(description="The service's time of day.")
     checkpoint_age: float | None = Field(description="Seconds.")
     sources: list[SourceStatus]
     tables: dict[str, int]
@@ -57,16 +62,24 @@ class Input(BaseModel):
 
 
 @router.get("/sites")
-def sites(results: Current) -> list[ListedSite]:
+def sites(results: Current, watch: Watched) -> list[ListedSite]:
     """The busiest first."""
     totals = results.status().totals
     clicks = totals.by_site["clicks"].tolist()
-    listed = [ListedSite(name=name, clicks=clicks[site]) for name, site in totals.sites.items()]
+    listed = [
+        ListedSite(
+            name=name,
+            clicks=clicks[site],
+            last_click=_time(watch.last_click(name)),
+            learning=watch.learning(name),
+        )
+        for name, site in totals.sites.items()
+    ]
     return sorted(listed, key=lambda site: -site.clicks)
 
 
 @router.get("/input")
-def input_health(results: Current) -> Input:
+def input_health(results: Current, watch: Watched) -> Input:
     status = results.status()
     saved_at = status.checkpoint.saved_at if status.checkpoint else None
     return Input(
@@ -79,8 +92,10 @@ def input_health(results: Current) -> Input:
             d.reason: text for d, text in MEANINGS.items() if d.reason in status.dropped
         },
         not_pages=[NotAPage(**path._asdict()) for path in status.learned],
-        first_click=None if status.first_click is None else to_datetime(status.first_click),
-        clock=None if status.clock is None else to_datetime(status.clock),
+        first_click=_time(status.first_click),
+        clock=_time(status.clock),
+        kept_from=_time(watch.kept_from if status.clicks else None),
+        now=to_datetime(wall_clock()),
         checkpoint_age=None if saved_at is None else time.time() - saved_at,
         sources=status.sources,
         tables=status.tables,
@@ -111,3 +126,7 @@ def failures(
         FailedRequests(**count._asdict() | {"hour": to_datetime(count.hour * HOUR)})
         for count in (tally.of_site(site)[:limit] if tally else [])
     ]
+
+
+def _time(moment: int | None) -> datetime | None:
+    return None if moment is None else to_datetime(moment)

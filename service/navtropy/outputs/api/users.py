@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 from urllib.parse import unquote
 
-from fastapi import APIRouter, HTTPException, Path
+from fastapi import APIRouter, HTTPException, Path, Query
 
 from navtropy.analysis.group_results import UserGroups
 from navtropy.analysis.results import UserModel
@@ -16,6 +16,9 @@ router = APIRouter(prefix="/sites/{site}/users", tags=["users"])
 
 _SPELLING = "As in `export users`, less the `'` that it puts before what looks like a formula."
 UserId = Annotated[str, Path(min_length=1, max_length=4096, description=_SPELLING)]
+NamedUser = Annotated[
+    str | None, Query(alias="user", max_length=4096, description="With `-` in the path.")
+]
 
 
 class User(UserGroups, UserModel):
@@ -27,9 +30,9 @@ class User(UserGroups, UserModel):
 
 
 @router.get("/{user:path}")
-def look_up(site: SiteName, user: UserId, service: Running) -> User:
+def look_up(site: SiteName, user: UserId, service: Running, named: NamedUser = None) -> User:
     """A user's entropy, top pages, likely next page, group and recommended pages."""
-    profile = service.profile(site, unquote(user))
+    profile = service.profile(site, named if user == "-" and named else unquote(user))
     if profile is None:
         raise HTTPException(404, "this user is unknown, or was forgotten")
     analysis = service.analysis(site)

@@ -1,69 +1,84 @@
-"""The section of the `analyze` report on recent entropy and the alerts that would have fired."""
+"""The sections of the `analyze` report on the alerts that would have fired, and on coverage."""
+
+from collections.abc import Iterator
+from datetime import timedelta
 
 from rich.console import Group, RenderableType
-from rich.text import Text
 
-from navtropy.alerts.models import Alert, AlertSummary, MainLink
-from navtropy.outputs.report.cells import table
+from navtropy.alerts.models import SEVERITIES, Alert, AlertSummary, MainLink
+from navtropy.outputs.report.cells import Paragraph, in_words, listing, title
 
-_ROWS, _LINKS = 50, 8
+_FEW, _MANY_ALERTS, _MANY_LINKS = 4, 200, 30
+_STYLES = {"critical": "red", "warning": "yellow", "info": "dim"}
 
 
-def section(summary: AlertSummary, links: list[MainLink]) -> RenderableType:
-    parts: list[RenderableType] = []
-    if summary.recent_entropy is not None:
-        band = summary.recent_entropy_band
-        usual = f" (usually {band[0]:.2f} to {band[1]:.2f})" if band else ""
-        parts.append(Text(f"Recent entropy: {summary.recent_entropy:.2f} bits{usual}."))
-    if summary.alerts:
-        alerts = table(
-            "Alerts that would have fired", "Started (UTC)", "Ended", "Severity", "Change"
-        )
-        if len(summary.alerts) > _ROWS:
-            alerts.caption = f"The last {_ROWS} of {len(summary.alerts):,}; --json lists them all."
-        for alert in summary.alerts[-_ROWS:]:
-            lost = f". Visitors lost: about {alert.visitors_lost:,}" if alert.visitors_lost else ""
-            text = _plain(alert.summary + lost)
-            alerts.add_row(f"{alert.started:%Y-%m-%d %H:%M}", _ending(alert), alert.severity, text)
-        parts.append(alerts)
-    elif summary.learning.ready:
-        parts.append(Text("No alert would have fired."))
-    else:
-        progress = summary.learning.progress
-        parts.append(Text(f"Too short for alerts: it spans {progress:.0%} of the learning time."))
+def section(summary: AlertSummary, links: list[MainLink], full: bool = True) -> RenderableType:
+    parts = list(_alerts(summary, full))
     if summary.learning.ready:
-        parts.append(_coverage(links))
+        parts.append(_coverage(links, _MANY_LINKS if full else _FEW))
     return Group(*parts)
 
 
-def _coverage(links: list[MainLink]) -> RenderableType:
+def verdict(summary: AlertSummary) -> str:
+    if fired := sum(alert.severity != "info" for alert in summary.alerts):
+        return f"{fired:,} alert{'s' * (fired > 1)} would have fired"
+    if summary.learning.ready:
+        return "No alert would have fired"
+    return f"Too short for alerts: it spans {summary.learning.progress:.0%} of the learning time"
+
+
+def _alerts(summary: AlertSummary, full: bool) -> Iterator[RenderableType]:
+    yield title(verdict(summary))
+    listed = [alert for alert in summary.alerts if full or alert.severity != "info"]
+    shown = sorted(listed, key=_cost, reverse=True)[: _MANY_ALERTS if full else _FEW]
+    for alert in sorted(shown, key=lambda alert: alert.began):
+        yield Paragraph(_facts(alert), "  ", _STYLES[alert.severity])
+        yield Paragraph(in_words(alert.summary), "    ")
+    notes = []
+    if len(listed) > len(shown):
+        notes.append(f"These are the {len(shown)} costliest.")
+    if explained := len(summary.alerts) - len(listed):
+        notes.append(f"Explained changes, which page nobody: {explained:,}.")
+    if notes:
+        yield Paragraph(" ".join(notes), "  ")
+
+
+def _cost(alert: Alert) -> tuple[int, float, int]:
+    return SEVERITIES.index(alert.severity), alert.goals_lost or 0, alert.visitors_lost
+
+
+def _facts(alert: Alert) -> str:
+    facts = [alert.severity.capitalize(), f"{alert.began:%Y-%m-%d %H:%M} UTC"]
+    if alert.ended is None:
+        facts.append("still open at the end")
+    else:
+        lasted = _span((alert.counted_until or alert.ended) - alert.began)
+        facts.append(f"accepted after {lasted}" if alert.accepted else f"for {lasted}")
+    if alert.visitors_lost:
+        facts.append(f"about {alert.visitors_lost:,} visitors lost")
+    facts += [f"near the marker “{marker.text}”" for marker in alert.markers[:1]]
+    return " · ".join(facts)
+
+
+def _coverage(links: list[MainLink], limit: int) -> RenderableType:
     paging = [link for link in links if link.state in ("normal", "changed")]
     if not paging:
-        return Text(
+        return Paragraph(
             "No link has enough visitors for its break to be noticed, unless requests fail."
         )
-    rows = table("If a link broke", "Link", "Share", "Visitors a day", "Noticed after", "Lost")
-    for link in paging[:_LINKS]:
-        minutes = link.minutes_to_notice or 0
-        rows.add_row(
-            _plain(f"{link.source} → {link.target}"),
-            f"{link.share:.0%}",
-            f"{link.visitors_per_day:,.0f}",
-            f"{minutes:.0f} min" if minutes < 120 else f"{minutes / 60:.0f} h",
+    rows = (
+        [
+            _span(timedelta(minutes=link.minutes_to_notice or 0)),
             f"{link.visitors_to_notice:.0f}",
-        )
-    rows.caption = (
-        f"{len(paging):,} main links are covered, and {len(links) - len(paging):,} are too thin or "
-        "too new; --json lists the busiest."
+            f"{link.visitors_per_day:,.0f}",
+            in_words(f"{link.source} → {link.target}"),
+        ]
+        for link in paging[:limit]
     )
-    return rows
+    name = f"If a link broke ({len(paging):,} of {len(links):,} main links are covered)"
+    return listing(name, ("Noticed after", "Lost", "Visitors a day", "Link"), rows)
 
 
-def _plain(text: str) -> Text:
-    return Text("".join(filter(str.isprintable, text)))
-
-
-def _ending(alert: Alert) -> str:
-    if alert.ended is None:
-        return "still open"
-    return f"{alert.ended:%Y-%m-%d %H:%M}" + (", accepted" if alert.accepted else "")
+def _span(length: timedelta) -> str:
+    minutes = max(length / timedelta(minutes=1), 1)
+    return f"{minutes:.0f} min" if minutes < 120 else f"{minutes / 60:.0f} h"

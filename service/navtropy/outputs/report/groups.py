@@ -1,53 +1,43 @@
 """The groups section of the `analyze` report."""
 
-from rich.console import Group, RenderableType
-from rich.text import Text
+from collections.abc import Iterator
 
-from navtropy.analysis.group_results import PageGroup, UserGroupDetail
+from rich.console import Group, RenderableType
+
 from navtropy.analysis.groups import GroupAnalysis
-from navtropy.outputs.report.cells import table
+from navtropy.outputs.report.cells import Paragraph, listing
 
 _PAGES = 3
 
 
+def sentence(analysis: GroupAnalysis) -> str:
+    if not (groups := analysis.summary().user_groups):
+        return "No clear groups of users."
+    largest = groups[0]
+    who = f" and views {largest.pages[0].page}" if largest.pages else ""
+    return f"Users fall into {len(groups):,} groups. The largest has {largest.share:.0%}{who}."
+
+
 def section(analysis: GroupAnalysis) -> RenderableType:
     if not analysis.summary().user_groups:
-        return Text("No clear groups of users.")
-    groups = analysis.details(_PAGES)
-    users = table(
-        "Groups of users", "Id", "Users", "Entropy", "Set apart by (viewed by the group, by others)"
-    )
-    users.caption = f"Users in no group: {groups.ungrouped:,}"
+        return Paragraph(sentence(analysis))
+    return Group(*_parts(analysis))
+
+
+def _parts(analysis: GroupAnalysis) -> Iterator[RenderableType]:
+    groups, users, pages = analysis.details(_PAGES), [], []
     for group in groups.user_groups:
-        users.add_row(*_user_cells(group))
-    pages = table("Groups of pages", "Id", "Pages", "Groups", "Most viewed", "Related to the first")
+        marks = [f"{mark.page} ({mark.share:.0%}, {mark.others:.0%})" for mark in group.pages]
+        entropy = "" if group.entropy is None else f"{group.entropy:.2f}"
+        users.append([f"#{group.id}", f"{group.size:,}", entropy, ", ".join(marks)])
+        for trail in group.trails[:1]:
+            users.append(["", "", "", f"Likeliest trail, estimated: {' → '.join(trail.pages)}"])
+    headers = "Group", "Users", "Entropy", "Set apart by (viewed by the group, by others)"
+    yield listing(f"Groups of users ({groups.ungrouped:,} are in none)", headers, users)
     for part in groups.page_groups:
-        pages.add_row(*_page_cells(part, analysis))
-    users.show_lines = pages.show_lines = True
-    return Group(users, pages)
-
-
-def _user_cells(group: UserGroupDetail) -> list[Text]:
-    marks = [f"{mark.page} ({mark.share:.0%}, {mark.others:.0%})" for mark in group.pages]
-    trails = [f"Likeliest trail: {' → '.join(trail.pages)}" for trail in group.trails[:1]]
-    return [
-        Text(str(group.id)),
-        Text(f"{group.size:,}\n{group.share:.0%}"),
-        Text("" if group.entropy is None else f"{group.entropy:.2f}"),
-        _lines([*marks, *trails]),
-    ]
-
-
-def _page_cells(group: PageGroup, analysis: GroupAnalysis) -> list[Text]:
-    related = analysis.related(analysis.counts.states[group.pages[0]], _PAGES).related
-    return [
-        Text(str(group.id)),
-        Text(f"{group.size:,}"),
-        Text(", ".join(map(str, group.user_groups))),
-        _lines(group.pages),
-        _lines([other.page for other in related]),
-    ]
-
-
-def _lines(lines: list[str]) -> Text:
-    return Text("\n".join("".join(filter(str.isprintable, line)) for line in lines))
+        frequenters = " ".join(f"#{id}" for id in part.user_groups)
+        pages.append([f"{part.size:,}", frequenters, ", ".join(part.pages)])
+        if related := analysis.related(analysis.counts.states[part.pages[0]], _PAGES).related:
+            names = ", ".join(other.page for other in related)
+            pages.append(["", "", f"Related to the first: {names}"])
+    yield listing("Groups of pages", ("Pages", "User groups", "Most viewed"), pages)

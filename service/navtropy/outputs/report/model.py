@@ -1,36 +1,64 @@
-"""The section of the `analyze` report on convergence, pages, trails, clones and goals."""
+"""The section of the `analyze` report on pages, trails, clones, goals and convergence."""
 
 from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
-from rich.text import Text
 
 from navtropy.analysis.model import ModelAnalysis
-from navtropy.outputs.report.cells import table
+from navtropy.outputs.report.cells import Paragraph, listing
 
-_ROWS = 5
+_FEW, _MANY = 3, 10
 
 
-def section(analysis: ModelAnalysis) -> RenderableType:
-    parts: list[RenderableType] = [Text(sentence) for sentence in _sentences(analysis)]
-    pages = table(
-        "Where visitors get lost", "Page", "Share of views", "Entropy", "Share of entropy"
+def section(analysis: ModelAnalysis, full: bool = True) -> RenderableType:
+    rows = _MANY if full else _FEW
+    parts = [_goals(analysis), _scattering_pages(analysis, rows), _openings(analysis, rows)]
+    if full:
+        parts += [_trails(analysis), _clones(analysis), "", *map(Paragraph, _sentences(analysis))]
+    return Group(*parts)
+
+
+def _goals(analysis: ModelAnalysis) -> RenderableType:
+    rows = (
+        [
+            "unknown" if goal.chance is None else f"{goal.chance:.1%}",
+            "" if goal.clicks is None else f"{goal.clicks:.1f}",
+            goal.goal,
+        ]
+        for goal in analysis.goals(limit=0)
     )
-    for page in analysis.pages(_ROWS, by="entropy_share"):
-        figures = f"{page.rank:.1%}", f"{page.entropy:.2f}", f"{page.entropy_share:.1%}"
-        pages.add_row(Text(page.page), *figures)
-    trails = table("Likeliest ways to begin", "Trail", "Probability", "Typical")
-    for trail in analysis.trails(length=3, limit=_ROWS):
-        typical = "yes" if trail.typical else "no"
-        trails.add_row(Text(" → ".join(trail.pages)), f"{trail.probability:.2g}", typical)
-    clones = table("What the pages before change", "Clone", "Visits")
-    for clone in analysis.clones(_ROWS):
-        clones.add_row(Text(clone.sentence), f"{clone.visits:,}")
-    goals = table("Goals", "Page", "Chance in a session", "Clicks to get there")
-    for goal in analysis.goals(limit=0):
-        chance = "unknown" if goal.chance is None else f"{goal.chance:.1%}"
-        goals.add_row(Text(goal.goal), chance, "" if goal.clicks is None else f"{goal.clicks:.1f}")
-    return Group(*parts, *(part for part in (pages, trails, clones, goals) if part.rows))
+    return listing("Goals", ("Chance in a session", "Clicks to get there", "Page"), rows)
+
+
+def _scattering_pages(analysis: ModelAnalysis, limit: int) -> RenderableType:
+    rows = (
+        [f"{page.rank:.1%}", f"{page.entropy:.2f}", f"{page.entropy_share:.1%}", page.page]
+        for page in analysis.pages(limit, by="entropy_share")
+    )
+    return listing("Where visitors get lost", ("Rank", "Bits", "Of entropy", "Page"), rows)
+
+
+def _openings(analysis: ModelAnalysis, limit: int) -> RenderableType:
+    found = analysis.openings(limit=limit)
+    rows = (
+        [f"{each.sessions:,}", f"{each.sessions / found.sessions:.1%}", " → ".join(each.pages)]
+        for each in found.openings
+    )
+    return listing("How sessions began", ("Sessions", "Share", "First pages"), rows)
+
+
+def _trails(analysis: ModelAnalysis) -> RenderableType:
+    rows = (
+        [f"{trail.probability:.2g}", "yes" if trail.typical else "no", " → ".join(trail.pages)]
+        for trail in analysis.trails(limit=_FEW)
+    )
+    name = "Likeliest trails, estimated from single links"
+    return listing(name, ("Probability", "Typical", "Trail"), rows)
+
+
+def _clones(analysis: ModelAnalysis) -> RenderableType:
+    rows = ([f"{clone.visits:,}", clone.sentence] for clone in analysis.clones(_MANY))
+    return listing("Where the way in matters", ("Visits", "Difference"), rows)
 
 
 def _sentences(analysis: ModelAnalysis) -> Iterator[str]:
@@ -46,7 +74,8 @@ def _sentences(analysis: ModelAnalysis) -> Iterator[str]:
     if model.clones:
         yield (
             f"Remembering up to {model.order} pages adds {model.clones:,} clones and lowers the "
-            f"held-out loss from {model.first_order_log_loss:.3f} to {model.log_loss:.3f} bits."
+            f"held-out loss from {model.first_order_log_loss:.3f} to {model.log_loss:.3f} bits. "
+            f"Both have a standard error of {model.log_loss_error:.3f}."
         )
     elif model.log_loss is not None and analysis.settings.order > 1:
         yield "No clones: earlier pages do not clearly help to predict the next."

@@ -1,16 +1,17 @@
 """The report of `analyze`, for a terminal and as JSON."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from rich.console import RenderableType
-from rich.rule import Rule
-from rich.text import Text
 
 from navtropy.analysis.totals import SiteTotals
+from navtropy.outputs.report.cells import Paragraph, listing, title
 from navtropy.runtime.results import Results, Status
 
-_SITES_SHOWN = 10
+_SITES_SHOWN, _OTHER_SITES_SHOWN, _DROPS_SHOWN = 10, 5, 3
+_MORE = "--full adds every alert, trails, clones and groups. --html FILE writes the dashboard."
 
 
 def as_json(results: Results) -> dict[str, Any]:
@@ -29,28 +30,62 @@ def as_json(results: Results) -> dict[str, Any]:
     }
 
 
-def sections(results: Results) -> Iterator[RenderableType]:
+def sections(results: Results, full: bool = False) -> Iterator[RenderableType]:
+    """Without `full`, about two screens: the busiest site, and a line for each of the next few."""
     status = results.status()
-    yield _input(status)
+    yield _input(status, None if full else _DROPS_SHOWN)
     totals = {site: status.totals.site(site) for site in status.totals.sites}
-    for site in sorted(totals, key=lambda site: -totals[site].clicks)[:_SITES_SHOWN]:
-        yield ""
-        yield Rule(Text(site, "bold"), align="left")
-        yield Text("\n".join(_sentences(totals[site])))
+    sites = sorted(totals, key=lambda site: -totals[site].clicks)
+    in_detail = _SITES_SHOWN if full or not status.watch else 1
+    for site in sites[:in_detail]:
+        yield title(f"Site: {site}")
+        yield from map(Paragraph, _sentences(totals[site]))
         if status.watch:
-            from navtropy.outputs.report import alerts, groups, model
+            yield from _findings(results, site, full)
+    if others := sites[in_detail:]:
+        yield _other_sites(status, others)
+    if status.watch and not full:
+        yield ""
+        yield Paragraph(_MORE, style="dim")
 
-            yield alerts.section(status.watch.summary(site), status.watch.coverage(site))
-            yield model.section(results.analysis(site).model)
-            yield groups.section(results.analysis(site).groups)
-    if len(totals) > _SITES_SHOWN:
-        yield f"\nThese are the busiest of {len(totals):,} sites; --json has them all."
+
+def _input(status: Status, most: int | None) -> Paragraph:
+    drops = Counter(status.dropped).most_common(most)
+    reasons = [f"{records:,} {reason}" for reason, records in drops]
+    if rest := sum(status.dropped.values()) - sum(records for _, records in drops):
+        reasons.append(f"{rest:,} for other reasons")
+    read = f"Read {status.lines:,} records: {status.clicks:,} clicks."
+    return Paragraph(f"{read} Dropped: {', '.join(reasons) or 'none'}.")
 
 
-def _input(status: Status) -> Text:
-    most_first = sorted(status.dropped.items(), key=lambda drop: -drop[1])
-    drops = ", ".join(f"{records:,} {reason}" for reason, records in most_first) or "none"
-    return Text(f"Read {status.lines:,} records: {status.clicks:,} clicks. Dropped: {drops}.")
+def _findings(results: Results, site: str, full: bool) -> Iterator[RenderableType]:
+    from navtropy.outputs.report import alerts, groups, model
+
+    watch, analysis = results.status().watch, results.analysis(site)
+    assert watch
+    summary = watch.summary(site)
+    if summary.recent_entropy is not None:
+        band = summary.recent_entropy_band
+        usual = f" (usually {band[0]:.2f} to {band[1]:.2f})" if band else ""
+        yield Paragraph(f"Recent entropy: {summary.recent_entropy:.2f} bits{usual}.")
+    if not full:
+        yield Paragraph(groups.sentence(analysis.groups))
+    yield alerts.section(summary, watch.coverage(site), full)
+    yield model.section(analysis.model, full)
+    if full:
+        yield groups.section(analysis.groups)
+
+
+def _other_sites(status: Status, sites: list[str]) -> RenderableType:
+    """Those with alerts come first."""
+    alerts = status.watch.alerts if status.watch else ()
+    fired = Counter(alert.site for alert in alerts if alert.severity != "info")
+    rows = (
+        [f"{status.totals.site(site).clicks:,}", f"{fired[site]:,}" if status.watch else "–", site]
+        for site in sorted(sites, key=lambda site: -fired[site])[:_OTHER_SITES_SHOWN]
+    )
+    more = f" ({len(sites):,}; --json has them all)" * (len(sites) > _OTHER_SITES_SHOWN)
+    return listing(f"Other sites{more}", ("Clicks", "Alerts", "Site"), rows)
 
 
 def _sentences(site: SiteTotals) -> Iterator[str]:

@@ -22,8 +22,8 @@ export const percent = known((share) => {
   return `${(100 * share).toFixed(digits)}%`;
 });
 
-export const oneIn = known((chance) =>
-  chance < 1e-9 ? "under 1 in a billion" : `1 in ${count(1 / chance)}`);
+export const chance = known((value) =>
+  value >= 0.01 ? percent(value) : value < 1e-9 ? "under 1 in a billion" : `1 in ${count(1 / value)}`);
 
 /** An entropy as the number of equally likely links that would give it. */
 export const choices = known((entropy) => (2 ** entropy < 9.95 ? decimal(2 ** entropy, 1) : count(2 ** entropy)));
@@ -31,7 +31,8 @@ export const choices = known((entropy) => (2 ** entropy < 9.95 ? decimal(2 ** en
 export const clock = dates({ hour: "2-digit", minute: "2-digit" });
 export const day = dates({ day: "numeric", month: "short" });
 export const date = dates({ day: "numeric", month: "short", year: "numeric" });
-export const moment = known((time) => `${day(time)}, ${clock(time)}`);
+const thisYear = (time) => new Date(time).getFullYear() === new Date().getFullYear();
+export const moment = known((time) => `${thisYear(time) ? day(time) : date(time)}, ${clock(time)}`);
 export const zone = (time) => dates({ timeZoneName: "short" })(time).split(", ").pop();
 
 export const period = (start, end) =>
@@ -46,10 +47,30 @@ export const span = known((length) => {
 
 export const iso = (time) => new Date(time).toISOString().replace(".000", "");
 
-/** Paths differ most at their ends, so the middle is what goes. */
+export const pageName = (name) => (name === "/" ? "the home page" : name);
+
+/** A sentence from the service, with its times in the reader's zone and `(outside)` in words. */
+export const sentence = (text) =>
+  text
+    .replace(/(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC/g, (whole, date, time) => {
+      const parsed = Date.parse(`${date}T${time}Z`);
+      return Number.isNaN(parsed) ? whole : moment(parsed);
+    })
+    .replaceAll("→ (outside)", "→ leaving the site")
+    .replaceAll("(outside) →", "entering the site →");
+
+const WIDE_LETTER = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60\u{1f300}-\u{3ffff}]/u;
+const widthOf = (letter) => (WIDE_LETTER.test(letter) ? 2 : 1);
+
+function within(letters, room) {
+  let used = 0;
+  return letters.filter((letter) => (used += widthOf(letter)) <= room);
+}
+
+/** Cuts text to the width of `room` Latin letters. Paths differ most at their ends, so the middle goes. */
 export function shorten(text, room) {
   const letters = [...text];
-  if (letters.length <= room) return text;
+  if (within(letters, room).length === letters.length) return text;
   const head = Math.floor((room - 1) / 3);
-  return `${letters.slice(0, head).join("")}…${letters.slice(head + 1 - room).join("")}`;
+  return `${within(letters, head).join("")}…${within(letters.reverse(), room - 1 - head).reverse().join("")}`;
 }

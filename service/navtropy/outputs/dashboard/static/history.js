@@ -1,19 +1,19 @@
-// The card that holds the chart.
+// The card that shows recent entropy over time, and what any chart is annotated with.
 
 import { offline } from "./api.js";
-import { chart } from "./chart.js";
+import { chart, legend } from "./chart.js";
 import { html } from "./dom.js";
-import { MINUTE, choices, decimal } from "./format.js";
+import { MINUTE, bits, choices, decimal, moment } from "./format.js";
 import { card } from "./parts.js";
-import { bounds } from "./period.js";
+import { bounds, notKept } from "./period.js";
 import { alertAddress, extent, headline, overlaps } from "./shifts.js";
 
 const POINTS = 400;
 const SHORTEST = 10 * MINUTE;
 
-/** The site's points in a period. A saved report has one series, which is cut to fit. */
-export async function series({ ask }, period) {
-  const points = await ask("/series", offline ? {} : { ...bounds(period), limit: POINTS });
+/** The site's points in a period. A saved report cuts its whole series to fit, unless given `saved` parameters. */
+export async function series({ ask }, period, saved) {
+  const points = await ask("/series", offline ? saved || {} : { ...bounds(period), limit: POINTS });
   return points
     .map((point) => ({ ...point, time: Date.parse(point.time) }))
     .filter(({ time }) => period.start <= time && time <= period.end + 5 * MINUTE);
@@ -30,33 +30,57 @@ export function toPresent(points, summary, { now, period }) {
   return [...points, { time: now, low, high, recent_entropy: recent, provisional_entropy: provisional }];
 }
 
+/** The alerts and the markers of the site in a period. */
+export const annotations = (context, period) => ({
+  marks: context.alerts
+    .filter((alert) => alert.site === context.site && alert.severity !== "info" && overlaps(alert, period))
+    .map((alert) => ({ ...extent(alert, context), label: headline(alert), href: alertAddress(alert) })),
+  markers: context.markers
+    .map((marker) => ({ ...marker, time: Date.parse(marker.time) }))
+    .filter(({ site, time }) => (site ?? context.site) === context.site && period.start <= time && time <= period.end),
+});
+
+export function whyEmpty(context, period, keptFrom) {
+  if (context.site == null) return "Nothing to plot yet.";
+  const kept = period.end > Date.parse(keptFrom) && period.start < context.now;
+  return kept ? "Too few clicks in this period." : notKept(period, context, keptFrom);
+}
+
+const ENTROPY = {
+  name: "Recent entropy", level: (value) => decimal(value), spread: 0.2,
+  describe: (point) => [
+    html.small(moment(point.time)),
+    html.strong(bits(point.value ?? point.provisional)),
+    html.span(point.low == null ? "" : `usually ${decimal(point.low)} to ${decimal(point.high)}`),
+    html.span(point.traffic == null ? "" : `${decimal(point.traffic, point.traffic < 10 ? 1 : 0)} clicks a minute`),
+  ],
+};
+
 export function historyCard(context, points, period, note, zoomable) {
-  const marks = context.alerts
-    .filter((alert) => alert.site === context.site && overlaps(alert, period))
-    .map((alert) => ({ ...extent(alert, context.now), label: headline(alert), href: alertAddress(alert) }));
   // A young site fills the chart, where it would otherwise be a speck at its right edge.
-  const first = period.range === "custom" ? period.start : (points[0]?.time ?? period.end);
+  const first = period.range && period.range !== "custom" ? (points[0]?.time ?? period.start) : period.start;
   const shown = { start: Math.min(first, period.end - SHORTEST), end: period.end };
-  const key = (kind, words) => html.li({ class: kind }, words);
+  const { marks, markers } = annotations(context, shown);
+  const absent = whyEmpty(context, period, context.input.kept_from);
   return card("Recent entropy", note, [
-    chart(withGaps(points, shown), marks, shown, zoomable),
-    html.ul(
-      { class: "legend" },
-      key("line", "Bits per transition"),
-      points.some((p) => p.recent_entropy == null) && key("provisional", "Provisional"),
-      points.some((p) => p.low != null) && key("band", "Expected range"),
-      marks.length > 0 && key("mark", "Alert"),
-      key("traffic", "Traffic"),
-      zoomable && key("hint wide-only", "Drag across the chart to zoom"),
+    chart({ points: withGaps(points, shown), marks, markers, period: shown, measure: ENTROPY, zoomable, absent }),
+    legend(
+      ["line", "Bits per transition"],
+      points.some((p) => p.recent_entropy == null) && ["provisional", "Provisional"],
+      points.some((p) => p.low != null) && ["band", "Usual range"],
+      marks.length > 0 && ["mark", "Alert"],
+      markers.length > 0 && ["marker", "Marker"],
+      ["traffic", "Traffic"],
+      zoomable && ["hint wide-only", "Drag across the chart to zoom"],
     ),
   ]);
 }
 
 export function entropySentence({ recent_entropy: recent, recent_entropy_band: band, entropy }) {
-  const bits = recent ?? entropy;
-  if (bits == null) return "How unpredictable the next click is. There are too few clicks to say.";
-  return `${recent == null ? "So far, each" : "Each"} click is like choosing among ${choices(bits)} `
-    + `equally likely links (${decimal(bits)} bits).`
+  const value = recent ?? entropy;
+  if (value == null) return "How unpredictable the next click is. There are too few clicks to say.";
+  return `${recent == null ? "So far, each" : "Each"} click is like choosing among ${choices(value)} `
+    + `equally likely links (${bits(value)}).`
     + (band ? ` Usual for this hour: ${choices(band[0])} to ${choices(band[1])}.` : "");
 }
 
@@ -68,10 +92,10 @@ function withGaps(points, { start, end }) {
     const before = points[at - 1];
     const interval = before ? time - before.time : minutes * MINUTE;
     const gap = interval - minutes * MINUTE > longest;
-    const clicks = point.clicks == null ? null : point.clicks / (gap ? minutes : interval / MINUTE);
+    const traffic = point.clicks == null ? null : point.clicks / (gap ? minutes : interval / MINUTE);
     // The first full figure also ends the provisional line, so that the two meet.
     const provisional = point.provisional_entropy ?? (before?.provisional_entropy == null ? null : value);
-    const silence = gap ? [before.time, time].map((edge) => ({ time: edge, clicks: 0 })) : [];
-    return [...silence, { time, low, high, value, provisional, clicks }];
+    const silence = gap ? [before.time, time].map((edge) => ({ time: edge, traffic: 0 })) : [];
+    return [...silence, { time, low, high, value, provisional, traffic }];
   });
 }

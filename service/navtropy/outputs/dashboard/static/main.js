@@ -1,8 +1,9 @@
 // Draws the view that the address names, and draws it again as the figures move.
 
-import { Refusal, get, offline, sitePath } from "./api.js";
-import { drawFitted } from "./dom.js";
+import { Refusal, get, offline, siteApi } from "./api.js";
+import { drawFitted, patch } from "./dom.js";
 import { $, drawFrame, showLost, wireFrame } from "./frame.js";
+import { glossary } from "./glossary.js";
 import { button, card, empty, verdict } from "./parts.js";
 import { chosenPeriod } from "./period.js";
 import { current, href, showing } from "./route.js";
@@ -13,27 +14,33 @@ import groups from "./view-groups.js";
 import input from "./view-input.js";
 import overview from "./view-overview.js";
 import pages from "./view-pages.js";
+import sites from "./view-sites.js";
 import trails from "./view-trails.js";
+import visitor from "./view-visitor.js";
 
 /**
- * A view has a `name`, a `title` and `render(context)`. It may have `withoutSite`, for before the
- * first click, and `timed()`: whether it follows the time picker or covers all time.
+ * A view has a `name`, a `title`, a `key` and `render(context)`. It may have `withoutSite`, for
+ * before the first click, `timed()`: whether it follows the time picker or covers all time, and
+ * `offered(context)`.
  */
-const VIEWS = [overview, alerts, compare, flow, pages, trails, groups, input];
+const VIEWS = [sites, overview, alerts, compare, flow, pages, trails, groups, input, visitor];
 const REFRESH = 5000;
-const FOCUSABLE = "main :is(a, button, input, select, [tabindex])";
 
+/** `now` is the event time up to which all is counted, and `wallClock` the service's time of day. */
 async function situation(route) {
-  const [listing, alerts, input] = await Promise.all([get("sites"), get("alerts"), get("input")]);
-  const sites = listing.map((entry) => entry.name);
-  const troubled = alerts.find((alert) => !alert.ended && sites.includes(alert.site));
-  const site = route.site ?? troubled?.site ?? sites[0];
-  const now = Date.parse(input.clock) || Date.now();
+  const [sites, alerts, input, markers, mutes] = await Promise.all(
+    ["sites", "alerts", "input", "markers", "mutes"].map((path) => get(path)));
+  const troubled = alerts.find((alert) => !alert.ended && alert.severity !== "info"
+    && sites.some(({ name }) => name === alert.site));
+  const site = route.site ?? troubled?.site ?? sites[0]?.name;
+  const now = Date.parse(input.clock ?? input.now);
   return {
-    route, sites, site, alerts, input, now,
-    period: chosenPeriod(route, now),
-    catchingUp: input.sources.some((source) => source.behind),
-    ask: (path, params) => get(sitePath(site, path), params),
+    route, sites, site, alerts, input, now, markers, mutes,
+    listed: sites.find(({ name }) => name === site),
+    wallClock: offline ? now : Date.parse(input.now),
+    period: chosenPeriod(route, now, Date.parse(input.kept_from)),
+    ask: siteApi(site),
+    refresh: () => show(true),
   };
 }
 
@@ -44,46 +51,42 @@ async function content(view, context) {
     return await view.render(context);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const site = context.sites.includes(context.site) ? context.site : null;
     return verdict("neutral", "Nothing to show", `${error.message}.`,
-      button(href(view.name, { site, start: null, end: null }), `Back to ${view.title}`));
+      button(href(view.name, { site: context.listed?.name, start: null, end: null }), `Back to ${view.title}`));
   }
 }
 
-/** A refresh must not take away what someone is typing, selecting or pointing at. */
-const inUse = () =>
-  document.activeElement.matches("main :is(input, select, svg)")
-  || !getSelection().isCollapsed
-  || $("main .tip:not([hidden])") != null;
-
-function replace(nodes) {
-  const focused = [...document.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
-  const scrolled = scrollY;
-  $("main").replaceChildren(...[nodes].flat(Infinity).filter(Boolean));
+function draw(view, nodes, refreshing) {
+  const [main, scrolled] = [$("main"), $("main").dataset.view === view.name ? scrollY : 0];
+  // A new address starts with fresh fields, where a refresh must leave what was typed.
+  if (!refreshing) main.replaceChildren();
+  patch(main, nodes);
   drawFitted();
-  document.querySelectorAll(FOCUSABLE)[focused]?.focus({ preventScroll: true });
-  scrollTo(0, scrolled);
+  patch($("#glossary"), glossary(main.textContent));
+  if (!refreshing) scrollTo(0, scrolled);
+  main.dataset.view = view.name;
 }
 
 let latest = 0;
 let timer;
+let drawn;
 
 async function show(refreshing) {
   const turn = ++latest;
-  const route = current();
-  const view = VIEWS.find(({ name }) => name === route.view) ?? overview;
+  const [route, address] = [current(), location.hash];
   clearTimeout(timer);
   if (!refreshing) $("main").ariaBusy = true;
   try {
     const context = await situation(route);
     if (turn !== latest) return;
-    showing(context.site);
-    drawFrame(VIEWS, view, context);
+    const offered = VIEWS.filter((view) => view.offered?.(context) ?? true);
+    const view = offered.find(({ name }) => name === route.view) ?? (route.view || route.site ? overview : offered[0]);
+    showing(context.site, view.name);
+    drawFrame(offered, view, context);
     const nodes = await content(view, context);
     if (turn !== latest) return;
-    if (!refreshing || !inUse()) replace(nodes);
-    if ($("main").dataset.view !== view.name) scrollTo(0, 0);
-    $("main").dataset.view = view.name;
+    draw(view, nodes, drawn === address);
+    drawn = address;
     showLost(null);
   } catch (error) {
     if (turn !== latest) return;
@@ -93,7 +96,7 @@ async function show(refreshing) {
   if (!offline) timer = setTimeout(() => show(true), document.hidden ? 6 * REFRESH : REFRESH);
 }
 
-wireFrame(VIEWS);
+wireFrame();
 addEventListener("hashchange", () => show(false));
 addEventListener("resize", drawFitted);
 document.addEventListener("visibilitychange", () => document.hidden || show(true));

@@ -2,17 +2,17 @@
 
 import { html } from "./dom.js";
 import { percent, shorten } from "./format.js";
-import { amended, go, href } from "./route.js";
+import { amended, go, pathsOf } from "./route.js";
 
 const { a, dd, div, dl, dt, h1, h2, header, p, section, small, span, strong } = html;
 
 export const OUTSIDE = "(outside)";
 
 export const heading = (title, note, aside) =>
-  div({ class: "heading" }, div(h1(title), note && p(note)), aside);
+  div({ class: "heading", "data-key": "heading" }, div(h1(title), note && p(note)), aside);
 
 export const card = (title, note, body, aside) =>
-  section({ class: "card" }, title && header(div(h2(title), note && p(note)), aside), body);
+  section({ class: "card", "data-key": typeof title === "string" && title }, title && header(div(h2(title), note && p(note)), aside), body);
 
 export const columns = (...cards) => div({ class: "columns" }, cards);
 export const empty = (words) => p({ class: "empty" }, words);
@@ -22,11 +22,11 @@ export const button = (address, words, main) =>
   a({ class: main ? "button main" : "button", href: address }, words);
 
 export const verdict = (tone, label, title, body, aside) =>
-  section({ class: `verdict ${tone}` }, div(state(tone, label), h1(title), body), aside);
+  section({ class: `verdict ${tone}`, "data-key": "verdict" }, div(state(tone, label), h1(title), body), aside);
 
 /** A link to a page's paths. A long name breaks before a slash, or is cut to `room` letters. */
 export const page = (name, room = 200) =>
-  a({ class: "page", href: href("flow", { page: name }), title: name.length > room && name },
+  a({ class: "page", href: pathsOf(name), title: shorten(name, room) !== name && name },
     shorten(name, room).split(/(?=\/.)/).map((segment, at) => [at > 0 && html.wbr(), segment]));
 
 export const trail = (pages) =>
@@ -63,14 +63,14 @@ export function table(rows, layout, whenEmpty) {
 /** Links that set one parameter of the address. `options` maps its values to their labels. */
 export const choice = (name, chosen, options) =>
   div({ class: "switch" }, Object.entries(options).map(([value, label]) =>
-    a({ href: amended({ [name]: value }), "aria-current": value === chosen && "true" }, label)));
+    a({ href: amended({ [name]: value || null }), "aria-current": value === chosen && "true" }, label)));
 
 /** A form that puts its fields, as `convert` leaves them, in the address. */
-export function form(fields, action, convert = (values) => values) {
+export function form(fields, action, convert = (values) => values, moreButtons = []) {
   const onsubmit = (event) => {
     event.preventDefault();
-    const values = [...new FormData(event.target)].map(([name, value]) => [name, value || null]);
+    const values = [...new FormData(event.target, event.submitter)].map(([name, value]) => [name, value || null]);
     go(amended(convert(Object.fromEntries(values))));
   };
-  return html.form({ class: "controls", onsubmit }, fields, html.button(action));
+  return html.form({ class: "controls", onsubmit }, fields, html.button(action), moreButtons);
 }

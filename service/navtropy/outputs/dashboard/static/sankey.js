@@ -2,7 +2,7 @@
 
 import { fitted, svg } from "./dom.js";
 import { count, percent, shorten } from "./format.js";
-import { href } from "./route.js";
+import { amended, pathsOf } from "./route.js";
 
 const BAR = 8;
 const GAP = 10;
@@ -15,15 +15,20 @@ const TITLES = {
 };
 
 export function sankey(flow) {
-  return fitted({ class: "sankey" }, (width) =>
+  return fitted("sankey", (width) =>
     width >= 720
       ? diagram(flow, width, width >= 980 ? 2 : 1, [-1, 1])
       : [diagram(flow, width, 1, [-1]), diagram(flow, width, 1, [1])]);
 }
 
+const total = (branches) => branches.reduce((sum, branch) => sum + branch.count, 0);
+
 function diagram(flow, width, depth, sides) {
-  const scale = (THICKNESS / flow.views) * (sides.length === 1 ? 0.7 : 1);
-  const centre = stack([{ kind: "here", page: flow.page, count: flow.views }], 0, scale);
+  // In a period the sides can differ, as some visitors came just before it began.
+  const totals = { "-1": total(flow.before[0]), 1: total(flow.after[0]) };
+  const most = Math.max(totals[-1], totals[1]);
+  const scale = (THICKNESS / most) * (sides.length === 1 ? 0.7 : 1);
+  const centre = stack([{ kind: "here", page: flow.page, count: most }], 0, scale);
   const wings = sides.map((side) =>
     (side < 0 ? flow.before : flow.after)
       .slice(0, depth)
@@ -39,13 +44,13 @@ function diagram(flow, width, depth, sides) {
   for (const column of columns) {
     const outermost = Math.abs(column.offset) === steps;
     column.x = middle + column.offset * stride * (outermost ? 1 : 0.75);
-    column.room = (outermost ? margin : stride) - 14;
+    column.room = (outermost ? margin : 1.2 * stride) - 20;
     for (const node of column.nodes) node.y += TOP + (height - column.height) / 2;
   }
   return svg.svg(
     { width, height: TOP + height, role: "group", "aria-label": "Paths through this page" },
-    wings.map((wing) => wing.map((column, step) => ribbons(wing[step - 1] ?? centre, column, scale))),
-    columns.map((column) => drawColumn(column, flow.views, sides.length === 2)),
+    wings.map((wing) => wing.map((column, step) => ribbons(wing[step - 1] ?? centre, column, scale, flow))),
+    columns.map((column) => drawColumn(column, totals[Math.sign(column.offset)], sides.length === 2, flow)),
   );
 }
 
@@ -60,7 +65,7 @@ function stack(branches, offset, scale) {
   return { nodes, offset, height: y };
 }
 
-function ribbons(near, far, scale) {
+function ribbons(near, far, scale, flow) {
   const [from, to] = far.offset > 0 ? [near.x + BAR, far.x] : [near.x, far.x + BAR];
   const bend = (from + to) / 2;
   const free = near.nodes.map((node) => node.y);
@@ -73,7 +78,7 @@ function ribbons(near, far, scale) {
       end += size;
       const outline = `M${from},${a}C${bend},${a} ${bend},${b} ${to},${b}v${size}`
         + `C${bend},${b + size} ${bend},${a + size} ${from},${a + size}z`;
-      const ends = [name(near.nodes[index], far.offset), name(node, far.offset)];
+      const ends = [near.nodes[index], node].map((end) => branchName(end, far.offset, flow));
       if (far.offset < 0) ends.reverse();
       return svg.path(
         { class: `ribbon ${node.kind}`, d: outline },
@@ -83,28 +88,40 @@ function ribbons(near, far, scale) {
   });
 }
 
-function name(node, offset) {
-  if (node.kind === "outside") return offset < 0 ? "Entered the site" : "Left the site";
-  return node.kind === "other" ? "Other" : node.page;
+export function branchName(branch, side, flow) {
+  if (branch.kind !== "outside") return branch.kind === "other" ? "Other" : branch.page;
+  return side < 0 ? "Entered the site" : flow.start == null ? "Left the site" : "Did not go on";
 }
 
-function drawColumn({ nodes, offset, x, room }, views, twoSided) {
+/** Returns by Back are named where they are a fair part of a branch. The listing has them all. */
+function figuresOf(node, total, room) {
+  const figures = `${percent(node.count / total)} · ${count(node.count)}`;
+  const withBack = `${figures}, ${count(node.inferred)} by Back`;
+  return node.inferred >= node.count / 5 && withBack.length * (LETTER - 1) <= room ? withBack : figures;
+}
+
+function address(node, offset) {
+  if (node.kind === "other") return Math.abs(offset) === 1 && amended({ other: offset < 0 ? "before" : "after" });
+  return offset !== 0 && node.page != null && pathsOf(node.page);
+}
+
+function drawColumn({ nodes, offset, x, room }, total, twoSided, flow) {
   const anchor = ["end", "middle", "start"][Math.sign(offset) + 1];
   const textX = x + BAR / 2 + Math.sign(offset) * (BAR / 2 + 7);
   const text = (kind, y, words) => svg.text({ class: kind, x: textX, y, "text-anchor": anchor }, words);
   return svg.g(
     (offset !== 0 || twoSided) && text("heading", 12, TITLES[offset]),
     nodes.map((node) => {
-      const y = node.y + node.size / 2;
+      const [y, name, href] = [node.y + node.size / 2, branchName(node, offset, flow), address(node, offset)];
       const parts = [
-        svg.title(name(node, offset)),
+        svg.title(name),
         svg.rect({ class: node.kind, x, y: node.y, width: BAR, height: Math.max(node.size, 1.5), rx: 2 }),
         offset !== 0 && [
-          text(`name ${node.kind}`, y - 2, shorten(name(node, offset), Math.floor(room / LETTER))),
-          text("figures", y + 12, `${percent(node.count / views)} · ${count(node.count)}`),
+          text(`name ${node.page ? "page" : node.kind}`, y - 2, shorten(name, Math.floor(room / LETTER))),
+          text("figures", y + 12, figuresOf(node, total, room)),
         ],
       ];
-      return node.kind === "page" ? svg.a({ href: href("flow", { page: node.page }) }, parts) : svg.g(parts);
+      return href ? svg.a({ href }, parts) : svg.g(parts);
     }),
   );
 }

@@ -4,16 +4,20 @@ import { offline } from "./api.js";
 import { html } from "./dom.js";
 import { bits, count, decimal, percent, roughly, span } from "./format.js";
 import { card, figures, heading, share, state, table } from "./parts.js";
+import { impairment, statusVerdict } from "./status.js";
 
-function sourceState(source) {
+function sourceState(source, { problems }) {
   if (!source.reachable) return state("shift", "Unreachable");
-  return source.behind ? state("doubt", "Catching up") : state("calm", "Up to date");
+  if (source.behind) return state("doubt", "Catching up");
+  return problems.length ? state("quiet", "Nothing waiting") : state("calm", "Up to date");
 }
 
-function intake({ input }) {
+function intake(context) {
+  const { input } = context;
   const drops = Object.entries(input.dropped).filter(([, records]) => records).sort((a, b) => b[1] - a[1]);
   return [
     heading("Input", "Every record is counted once: as a click, or as a drop with a reason."),
+    impairment(context) && statusVerdict(impairment(context)),
     card(null, null, figures(
       ["Records read", count(input.lines), input.held > 0 && `${count(input.held)} being put in order`],
       ["Clicks", count(input.clicks), input.lines > 0 && `${percent(input.clicks / input.lines)} of records`],
@@ -23,7 +27,7 @@ function intake({ input }) {
     )),
     !offline && card("Sources", null, table(input.sources, [
       ["Source", (source) => html.code(source.name)],
-      ["State", sourceState],
+      ["State", (source) => sourceState(source, input)],
       ["Waiting", (source) => `${count(source.lag)} ${source.lag_unit}`],
     ], "No sources.")),
     card("Drops by reason", "For all sites together. In an access log most records are assets and bots.",
@@ -57,4 +61,4 @@ async function render(context) {
   ];
 }
 
-export default { name: "input", title: "Input", render, withoutSite: intake };
+export default { name: "input", title: "Input", key: "8", render, withoutSite: intake };
