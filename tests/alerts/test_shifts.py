@@ -158,3 +158,30 @@ def test_sites_are_judged_apart():
     rig.feed(both.times, both.users, both.pages)
     [alone] = Rig().play(broken).alerts
     assert [(a.site, a.page, a.started) for a in rig.alerts] == [("broken", "/cart", alone.started)]
+
+
+def test_after_learning_afresh_a_dead_link_is_found_within_hours():
+    scenario = shop(1.8, Episode("broken-link", NOON + 5 * HOUR, DAY))
+    rig, clicks = Rig(), Clicks.merged(list(traffic(scenario)))
+    numbers = rig.number(scenario.shop.paths)
+    before, after = clicks.split(NOON)
+    rig.feed(before.times, before.users, numbers[before.pages]).alerting.learn_afresh()
+    assert not rig.alerting.view().summary(SITE).learning.ready
+    [alert] = rig.feed(after.times, after.users, numbers[after.pages]).alerts
+    assert (alert.page, alert.severity, alert.ended) == ("/cart", "critical", None)
+    assert minutes(alert.started, NOON + 5 * HOUR) <= 10
+
+
+def test_alerts_go_on_once_a_wrong_clock_has_gone_back():
+    scenario = shop(1.7, Episode("broken-link", NOON + HOUR, DAY))
+    rig, clicks = Rig(), Clicks.merged(list(traffic(scenario)))
+    pages = rig.number(scenario.shop.paths)[clicks.pages]
+    transitions, links = rig.count(clicks.times, clicks.users, pages)
+    cut = transitions["time"].searchsorted(NOON)
+    rig.alerting.add(transitions[:cut], links[:cut])
+    rig.alerting.advance(NOON + DAY // 2)
+    rig.alerting.rewind(NOON)
+    rig.alerting.add(transitions[cut:], links[cut:])
+    [alert] = [alert for alert in rig.alerts if not alert.ended]
+    assert alert.page == "/cart"
+    assert minutes(alert.started, NOON + HOUR) <= 10

@@ -9,8 +9,8 @@ from navtropy.alerts.levels import same_link, same_place, same_target
 from navtropy.alerts.models import SEVERITIES
 from navtropy.alerts.review import Review
 from navtropy.arrays import Records
-from navtropy.detect.readings import Reading
 from navtropy.detect.series import DEAD
+from navtropy.detect.signals import Reading
 from navtropy.times import from_datetime
 
 

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from navtropy.alerts.models import Severity
 from navtropy.alerts.review import Review
-from navtropy.detect.readings import Reading, Readings
+from navtropy.detect.readings import Readings
 from navtropy.detect.series import DROP, RISE
+from navtropy.detect.signals import Reading
 from navtropy.times import DAY, HOUR
 
 _MOST = 0.5
@@ -26,13 +27,13 @@ class Diagnosis(NamedTuple):
 def diagnose(lead: Reading, review: Review, successor: int = 0) -> Diagnosis:
     """A `successor` that was found earlier stands, though it may since have been replaced too."""
     signal, readings, suspicion = lead.signal, review.readings, review.suspicion
-    others = [r for r in readings.links(signal.place, RISE) if r.signal.target != signal.target]
     if not signal.falls:
         return _trap(signal.target, readings) or Diagnosis("info")
 
     lost, dead = lead.expected - lead.hits, lead.hits <= _DEAD * lead.expected
     if successor:
         return _replaced(lead, successor, readings)
+    others = [r for r in readings.links(signal.place, RISE) if r.signal.target != signal.target]
     if _is_script(lead):
         return Diagnosis("info", "A fixed route, such as a script's, has changed")
     if slow := _slow_change(lead, review):

@@ -4,20 +4,22 @@ import math
 
 from navtropy.alerts.review import Review
 from navtropy.clicks.batch import OTHER
-from navtropy.detect.readings import Reading
+from navtropy.detect.cusum import log_ratio
 from navtropy.detect.series import DEAD
+from navtropy.detect.signals import Reading
 
 
 def dismiss(alarm: Reading, review: Review) -> bool:
     """If an alarm is to open no incident, put its run right and say so."""
     signal, detector, readings = alarm.signal, review.detector, review.readings
+    plain = _plain_nats(alarm, review) if signal.falls else math.inf
     if signal.falls and detector.in_gap(alarm.site):
-        readings.postpone(signal)
+        readings.restart(signal)
         readings.restart_site(alarm.site)
-    elif signal.test == DEAD and _is_alive(alarm, review):
+    elif plain <= 0 or (signal.test != DEAD and _is_first_day(alarm.site, review)):
+        readings.restart(signal)
+    elif 2 * plain < review.threshold(alarm.site) or _is_alive(alarm, review):
         readings.postpone(signal)
-    elif signal.test != DEAD and _is_first_day(alarm.site, review):
-        readings.release([signal])
     elif _is_pooled(alarm, review):
         readings.accept([signal])
     else:
@@ -27,11 +29,22 @@ def dismiss(alarm: Reading, review: Review) -> bool:
 
 def _is_alive(alarm: Reading, review: Review) -> bool:
     """A visitor may have followed the link just now, in a trial that is not due yet."""
-    if alarm.signal.segment:
+    if alarm.signal.test != DEAD or alarm.signal.segment:
         return False
     hits = review.detector.pending_hits(alarm.signal.place, alarm.signal.target)
     nats = alarm.nats + hits * math.log(review.detector.parameters.dead)
     return hits > 0 and nats < review.threshold(alarm.site)
+
+
+def _plain_nats(alarm: Reading, review: Review) -> float:
+    """The evidence for a fall from the link's plain share, with no contexts.
+
+    A crowd can raise what its context expects, and then the others only seem to fall short.
+    """
+    parameters = review.detector.parameters
+    left = parameters.dead if alarm.signal.test == DEAD else parameters.drop
+    usual = min(max(alarm.usual, parameters.least_share), parameters.margin)
+    return float(log_ratio(alarm.hits, max(alarm.visitors, alarm.hits), usual, left * usual))
 
 
 def _is_first_day(site: int, review: Review) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from navtropy.alerts.models import Evidence, FailedRequests
 from navtropy.clicks.batch import OUTSIDE
-from navtropy.detect.readings import Reading
+from navtropy.detect.signals import Reading
 from navtropy.times import to_datetime
 
 MAX_EVIDENCE = 10

@@ -16,7 +16,8 @@ from navtropy.alerts.levels import merit, same_link, same_place, same_target
 from navtropy.alerts.models import SEVERITIES, Alert, Evidence, Severity
 from navtropy.alerts.recovery import Recovery
 from navtropy.alerts.review import Review
-from navtropy.detect.readings import Progress, Reading, Readings, Signal
+from navtropy.detect.readings import Readings
+from navtropy.detect.signals import Progress, Reading, Signal
 from navtropy.times import MINUTE, from_datetime, to_datetime
 
 _SETTLED = 60.0
@@ -97,7 +98,7 @@ class Incident(BaseModel):
 
     def _best_lead(self, lead: Reading, review: Review) -> Reading:
         """A fall says more than a rise, and more trials show better whom a fall affects."""
-        if lead.signal.falls and lead.nats >= _SETTLED:
+        if lead.nats >= _SETTLED if lead.signal.falls else not any(s.falls for s in self.signals):
             return lead
         near = [
             *review.readings.suspects(lead.signal.place, lead.family),
@@ -118,13 +119,15 @@ class Incident(BaseModel):
         severity, cause, page = diagnose(lead, review, self.successor)
         if severity == "info":
             self.successor = page
+        large = lead.change >= review.detector.parameters.least_rise and lead.nats >= _SETTLED / 2
+        self.listed |= lead.signal.falls or severity != "info" or large
+        if not self.listed:
+            return
         evidence, lost = self._evidence(lead, review)
         summary = headline(evidence)
         if cause:
             summary += ". " + cause.format(page and self._named([page], review)[page])
         self._raise_to(severity, review.now)
-        large = lead.change >= review.detector.parameters.least_rise and lead.nats >= _SETTLED / 2
-        self.listed |= lead.signal.falls or severity != "info" or large
         self.update(began=to_datetime(lead.start), summary=summary, evidence=evidence)
         self.update(visitors_lost=lost if self.alert.severity != "info" else 0)
         self._place(lead.signal.place, lead.signal.segment, review)

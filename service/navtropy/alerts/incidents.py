@@ -14,7 +14,7 @@ from navtropy.alerts.levels import merit
 from navtropy.alerts.models import Alert, Kind
 from navtropy.alerts.review import Review
 from navtropy.arrays import Ids
-from navtropy.detect.readings import Reading, Signal
+from navtropy.detect.signals import Reading, Signal
 from navtropy.state.part import Part, Parts
 from navtropy.times import DAY, HOUR, MINUTE, from_datetime, to_datetime
 

@@ -2,7 +2,7 @@
 them explains it best."""
 
 from navtropy.clicks.segments import dimension
-from navtropy.detect.readings import Reading
+from navtropy.detect.signals import Reading
 
 _VAGUER = 0.7
 """A family says less than a page, so it must have clearly more evidence. So must "any link"."""

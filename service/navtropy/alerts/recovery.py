@@ -8,7 +8,7 @@ import math
 
 from pydantic import BaseModel
 
-from navtropy.detect.readings import Progress
+from navtropy.detect.signals import Progress
 from navtropy.times import MINUTE
 
 CALM = 10 * MINUTE

@@ -1,9 +1,7 @@
-"""The state of the tests as plain values, and the few ways in which an alert changes it."""
+"""Reading the tests' runs, and the few ways in which an alert changes them."""
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,78 +9,9 @@ from navtropy.arrays import Mask
 from navtropy.detect.cusum import ALARMED, QUIET, REPORTED
 from navtropy.detect.deciding import Tables
 from navtropy.detect.series import DAY, HOURS, ONWARD, RISE, STREAKS, WEEKDAYS, forget
+from navtropy.detect.signals import PageFacts, Progress, Reading, Signal
 from navtropy.native.index import ABSENT
 from navtropy.times import HOUR
-
-
-class Signal(NamedTuple):
-    """One test of one link in one series."""
-
-    place: int
-    segment: int
-    target: int
-    test: int
-
-    @property
-    def falls(self) -> bool:
-        return self.test != RISE
-
-    @property
-    def onward(self) -> bool:
-        return self.target == int(ONWARD)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A signal's run, with what is known of its link."""
-
-    signal: Signal
-    site: int
-    nats: float
-    start: int
-    visitors: int
-    hits: int
-    expected: float
-    sure: float
-    stranded: float
-    quiet: bool
-    """No alert holds it, and it has not alarmed."""
-    usual: float
-    """The share of the page's visitors who usually follow the link."""
-    family: int
-    target_family: int
-    families: int
-    """How many of the link's two ends are families."""
-    born: int
-    followed: int
-    """Since the link was `born`."""
-    followed_deep: int
-
-    @property
-    def change(self) -> float:
-        """By how much the link's share of visitors has risen."""
-        return (self.hits - self.expected) / max(self.visitors, 1)
-
-
-@dataclass(frozen=True)
-class PageFacts:
-    """Counts are since the page's series was `born`."""
-
-    born: int
-    family: int
-    visitors: int
-    trials: int
-    went_on: int
-
-
-class Progress(NamedTuple):
-    """A run's counts so far."""
-
-    hits: float
-    usual: float
-    """The hits that would have been usual."""
-    exposure: float
-    """What hits are a rate of."""
 
 
 class Readings:
@@ -134,8 +63,10 @@ class Readings:
         if number == ABSENT:
             return None
         row = self._series.rows[number]
-        counts = (int(row[name]) for name in ("born", "family", "visitors", "trials"))
-        return PageFacts(*counts, went_on=int(self._series.links["followed"][number, 0]))  # type: ignore[misc]
+        born, family, visitors, trials = row[["born", "family", "visitors", "trials"]].item()
+        return PageFacts(
+            born, family, visitors, trials, int(self._series.links["followed"][number, 0])
+        )
 
     def alike(self, lead: Reading, since: int) -> list[Signal]:
         """The suspects on a link at any level, and the links to its target unused since a time."""
@@ -165,6 +96,12 @@ class Readings:
         """Let a run go on as if it had not alarmed yet."""
         if found := self._locate(alarm):
             self._series.runs["state"][*found, alarm.test] = QUIET
+
+    def restart(self, alarm: Signal) -> None:
+        """Start one run again. An alert may hold the link's others."""
+        if found := self._locate(alarm):
+            run = self._series.runs[*found, alarm.test]
+            run["score"], run["state"] = 0, QUIET
 
     def restart_site(self, site: int) -> None:
         """Start again all of a site's runs that no alert holds."""
