@@ -156,3 +156,12 @@ def test_monitors_and_feed_readers_that_say_so(agent):
 )
 def test_a_browser_inside_an_app_is_no_bot(app):
     assert not is_bot(f"Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) Mobile/15E148 {app}")
+
+
+def test_in_a_log_without_referers_one_who_posts_much_or_is_refused_again_is_kept():
+    log = Log()
+    client = log.client().get("/")
+    for _ in range(20):
+        client.get("/save", method="POST").get("/inbox", status=401)
+    client.get("/done")
+    assert log.counted().clicks == 2

@@ -1,8 +1,4 @@
-"""Which requests a browser made without a click, where no header says so.
-
-A script's call follows its page within a moment or repeats on a timer, and nothing names it as
-Referer. A frame is named by its own assets, but no link is followed from it.
-"""
+"""Which requests a browser made without a click, where no header says so."""
 
 import numpy as np
 
@@ -12,28 +8,20 @@ from navtropy.clicks.marks import API, DATA
 from navtropy.native.kernels import kernel
 from navtropy.sessions.navigation.clients import NOWHERE, REQUESTS, place_of, since
 from navtropy.sessions.navigation.facts import find
+from navtropy.sessions.navigation.output import LEARNED, Output, add_note
+from navtropy.sessions.navigation.request import LONG_AGO, Request
+from navtropy.sessions.navigation.verdicts import decide, drop_of
 
 MOMENT = 1500
 """Milliseconds. In a log of whole seconds, this second or the next."""
 LOADING = 10_000
 """How long a page may go on asking for its parts."""
-LONG_AGO = 1 << 30
 _SLOW_MOMENT = 3000  # A slow page's scripts. People are as quick, but not every time.
-
-UNDECIDED, FOLLOWS_AT_ONCE, ON_A_TIMER, API_PATH, NEVER_NAMED, FRAME = range(6)
-"""A page's `verdict`."""
-EXPLANATIONS = {
-    FOLLOWS_AT_ONCE: "asked for within a moment of a page, and hardly ever a Referer",
-    ON_A_TIMER: "asked for on a timer, and hardly ever a Referer",
-    API_PATH: "the path of an API, and hardly ever a Referer",
-    NEVER_NAMED: "never a Referer, on a site whose pages all load something",
-    FRAME: "loaded within a moment of a page, and visitors go on from that page",
-}
 
 _WINDOW = 256
 _MOST_BEATS = 10
 _SETTLED, _PROMPT, _BEATS = 1, 2, 4  # The flags of a client's request. Beats are counted from 4 up.
-_SCRIPT_CALL, _PREFETCH, _FRAME = int(Drop.SCRIPT_CALL), int(Drop.PREFETCH), int(Drop.FRAME)
+_SCRIPT_CALL, _PREFETCH = int(Drop.SCRIPT_CALL), int(Drop.PREFETCH)
 
 
 @kernel
@@ -42,16 +30,40 @@ def is_even(gap: int, earlier: int) -> bool:
 
 
 @kernel
-def drop_of(verdict: int) -> int:
-    return _FRAME if verdict == FRAME else _SCRIPT_CALL
+def note_asker(row: Record, page: Record, site: Record) -> None:
+    """A path that only one user has asked for is forgotten when that user is erased."""
+    visitor = np.int32(row["user"] >> np.uint64(33)) | 1
+    if not page["visitor"]:
+        page["visitor"], page["is_api"] = visitor, row["marks"] & API != 0
+        site["api_pages"] = min(site["api_pages"] + page["is_api"], 1 << 20)
+    page["is_shared"] |= page["visitor"] != visitor
 
 
 @kernel
 def judge_request(
-    row: Record, source: np.uint64, age: int, moment: int,
-    client: Record, site: Record, pages: Records, slot: int,
-) -> int:  # fmt: skip
-    """The drop of a request that came from one of the site's pages, loaded `age` ago, or 0."""
+    request: Request, slot: int, client: Record, site: Record, pages: Records, out: Output
+) -> int:
+    """Learn from a request for the page in this slot, and return its drop or 0."""
+    row, page = request.row, pages[slot]
+    if not request.source:
+        if row["marks"] & DATA:
+            return _PREFETCH
+        return drop_of(page["verdict"]) if page["verdict"] and not row["referrer"] else 0
+    was_known = page["verdict"] > 0
+    drop = _judge_linked(request, slot, client, site, pages)
+    site["has_subrequests"] |= drop != 0
+    if page["verdict"] and not was_known:
+        # Its clicks are taken back only once, and not if it has ever proved to be a page.
+        mistaken = 0 if page["settled"] else drop_of(page["verdict"])
+        add_note(out, LEARNED, request.at, page["key"], mistaken)
+        page["views"] &= page["settled"]
+        page["settled"] = 1
+    return drop
+
+
+@kernel
+def _judge_linked(request: Request, slot: int, client: Record, site: Record, pages: Records) -> int:
+    row, _, moment, _, source, _, age = request
     page, prompt = pages[slot], age <= MOMENT
     beats, repeats = _note_request(client, slot, source, moment, prompt, not page["named"])
     # People too turn pages at an even pace for a while.
@@ -104,35 +116,6 @@ def note_link(client: Record, pages: Records, source: np.uint64, target: np.uint
                 page["stayed"] += 1
                 page["ignored"] += flags & _PROMPT != 0
                 client["asked_flags"][place] |= _SETTLED
-
-
-@kernel
-def decide(page: Record, site: Record) -> None:
-    if page["requests"] > _WINDOW:
-        page["requests"], page["prompt"] = page["requests"] // 2, page["prompt"] // 2
-        page["timed"], page["marked"] = page["timed"] // 2, page["marked"] // 2
-        page["stayed"], page["ignored"] = page["stayed"] // 2, page["ignored"] // 2
-        page["named"], page["named_later"] = page["named"] // 2, page["named_later"] // 2
-        page["led"], page["instant"] = page["led"] // 2, page["instant"] // 2
-    requests, verdict = page["requests"], UNDECIDED
-    prompt = page["prompt"] if site["has_subrequests"] or page["ignored"] else 0
-    if requests >= 3 and 10 * page["named"] <= requests:
-        if 10 * page["marked"] >= 7 * requests:
-            verdict = API_PATH
-        # A verdict is harder to reach than to keep, so that it does not come and go.
-        elif 10 * (prompt + page["timed"]) >= (4 if page["verdict"] else 7) * requests:
-            verdict = FOLLOWS_AT_ONCE if prompt > page["timed"] else ON_A_TIMER
-        elif requests >= 8 and not page["named"] and _pages_load_something(site):
-            verdict = NEVER_NAMED if 2 * page["stayed"] >= requests or page["verdict"] else verdict
-    elif requests >= 3 and page["ignored"] >= 2 and 10 * prompt >= 9 * requests:
-        left_from = 10 * page["led"] > requests or 2 * page["named_later"] > page["named"]
-        verdict = UNDECIDED if left_from or 4 * page["instant"] < 3 * requests else FRAME
-    page["verdict"] = verdict
-
-
-@kernel
-def _pages_load_something(site: Record) -> bool:
-    return bool(site["linked_views"] >= 5 and 4 * site["loading_views"] > 3 * site["linked_views"])
 
 
 @kernel

@@ -48,6 +48,7 @@ CLIENT = np.dtype(
         ("repeat_run", "u2"),
         ("fast_run", "u2"),
         ("unlinked_run", "u2"),
+        ("refused_url", "u2"),
         ("errors", "u2"),
         ("feeds", "u2"),
         ("walk", "u8"),

@@ -16,23 +16,48 @@ _WAYS = 8
 _MOST_WEIGHT = 64
 
 
-def _layout(counters: str) -> np.dtype[np.void]:
-    fields = [(name, "i4") for name in ("weight", *counters.split())]
-    return np.dtype([("key", "u8"), *fields], align=True)
+def _layout(*counters: str) -> np.dtype[np.void]:
+    return np.dtype([("key", "u8"), *((name, "i4") for name in ("weight", *counters))], align=True)
 
 
 SITE = _layout(
-    "has_clicks has_subrequests has_host linked_views loading_views api_pages api_opened"
-    " lone_data data_bursts event_links event_repeats proven_visits browsing_visits"
-    " browsing_with_assets steps linked_steps paused_steps paced_steps uneven_steps"
-    " sends_paths same_delays other_delays"
+    *("has_clicks", "has_host", "sends_paths"),
+    "has_subrequests",  # Its log has more than page views.
+    *("linked_views", "loading_views"),  # Views of known pages, and those that loaded something.
+    *("api_pages", "api_opened"),  # Paths like an API's, and those that proved to be pages.
+    *("lone_data", "data_bursts"),  # A framework's requests for data, and those that began a burst.
+    *(
+        "event_links",
+        "event_repeats",
+    ),  # Events whose referrer was the last page, or the same again.
+    *("same_delays", "other_delays"),  # Clicks that took as long as the last to that page, or not.
+    *("proven_visits", "browsing_visits", "browsing_with_assets"),
+    *(
+        "steps",
+        "linked_steps",
+        "paused_steps",
+        "paced_steps",
+        "uneven_steps",
+    ),  # Clients' first few.
 )
-HOST = _layout("standing matches entries has_paths bare_run")
+HOST = _layout(
+    "standing",
+    "matches",  # Referers that named a page which the client had been on.
+    "entries",  # Visits that began with it.
+    *("has_paths", "bare_run"),
+)
 PAGE = _layout(
-    "views requests prompt instant timed marked stayed ignored named named_later led"
-    " delay verdict settled is_api visitor is_shared"
+    "requests",  # The latest from the site's own pages. Of those, so many
+    *("prompt", "instant"),  # came soon after their page, or at once;
+    *("timed", "marked"),  # kept to a beat or a delay, or had a path like an API's;
+    *("stayed", "ignored"),  # left the visitor where they were, and of those, came at once.
+    *("named", "named_later"),  # Views that a Referer named, and those that it took a while to.
+    "led",  # Links followed from it.
+    "delay",  # How long after its page the last request came.
+    *("views", "verdict", "settled", "is_api", "visitor", "is_shared"),
 )
-COHORT = _layout("visits proven")
+COHORT = _layout("visits", "proven")
+"""`proven` are those that were like a person's."""
 
 
 class Facts(NamedTuple):

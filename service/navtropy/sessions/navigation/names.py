@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 from navtropy.clicks.batch import PageName
-from navtropy.sessions.navigation import calls
+from navtropy.sessions.navigation import verdicts
 from navtropy.sessions.navigation.facts import Facts, find
 from navtropy.sessions.navigation.findings import LearnedPath
 
@@ -41,8 +41,10 @@ class DoubtedNames:
         found = []
         for key in sorted(self._learned, key=lambda key: -self._fact(key, "requests")):
             if verdict := self._fact(key, "verdict"):
-                reason = "frame" if verdict == calls.FRAME else "script_call"
-                found.append(LearnedPath(*self._learned[key], reason, calls.EXPLANATIONS[verdict]))
+                reason = "frame" if verdict == verdicts.FRAME else "script_call"
+                found.append(
+                    LearnedPath(*self._learned[key], reason, verdicts.EXPLANATIONS[verdict])
+                )
         return found
 
     def erase(self, user: int) -> None:

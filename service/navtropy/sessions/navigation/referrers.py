@@ -11,7 +11,11 @@ from navtropy.arrays import Record
 from navtropy.clicks.drops import Drop
 from navtropy.clicks.marks import BARE, FROM_SCRIPT, OWN_HOST
 from navtropy.native.kernels import kernel
+from navtropy.sessions.navigation import output, walks
 from navtropy.sessions.navigation.clients import NOWHERE, place_of, since
+from navtropy.sessions.navigation.facts import Facts, claim, find
+from navtropy.sessions.navigation.output import Output, add_note
+from navtropy.sessions.navigation.walks import NONE
 
 FOREIGN, LIKELY, OWN = range(3)
 """A host's `standing`. A site's `has_host` is the best standing that it has given."""
@@ -23,7 +27,39 @@ _ASSET = int(Drop.ASSET)
 
 
 @kernel
-def is_own(row: Record, client: Record, site: Record, host: Record) -> bool:
+def source_of(
+    row: Record, at: int, moment: int, client: Record, site: Record, facts: Facts, out: Output
+) -> tuple[np.uint64, bool]:
+    """The page of the site that a row's Referer names, and whether that rests on a guess."""
+    referrer = np.uint32(row["referrer"]) ^ row["origin"]
+    repeated, client["last_referrer"] = client["last_referrer"] == referrer, referrer
+    if not row["status"] and not walks.is_in_session(client, row["time"], out):
+        client["first_referrer"] = referrer
+    elif client["first_referrer"] != referrer:
+        client["first_referrer"] = 0
+    if not row["referrer"]:
+        return NONE, False
+    host = facts.hosts[claim(facts.hosts, np.uint64(row["origin"]))]
+    if not _is_own(row, client, site, host):
+        return NONE, False
+    if not row["status"] and _is_stale(
+        row, repeated, client, site, facts.pages[find(facts.pages, client["page"])]
+    ):
+        return row["referrer"] if row["referrer"] == client["page"] else NONE, False
+
+    unsure = not host["has_paths"] and not sends_origin_only(host)
+    _note_policy(row, client, host, moment)
+    origin_only = sends_origin_only(host)
+    if unsure and (origin_only or host["has_paths"]):
+        add_note(out, output.ORIGIN_ONLY if origin_only else output.PATHS_SEEN, at, NONE, 0)
+    site["sends_paths"] = host["has_paths"] and not origin_only
+    if origin_only:
+        return NONE, False
+    return row["referrer"], unsure and row["marks"] & BARE != 0
+
+
+@kernel
+def _is_own(row: Record, client: Record, site: Record, host: Record) -> bool:
     """Learn from a row's Referer, and say whether its host is the site's."""
     page = row["referrer"]
     matches = place_of(client["viewed"], client["views"], page) != NOWHERE
@@ -50,7 +86,7 @@ def sends_origin_only(host: Record) -> bool:
 
 
 @kernel
-def note_policy(row: Record, client: Record, host: Record, moment: int) -> None:
+def _note_policy(row: Record, client: Record, host: Record, moment: int) -> None:
     if not row["marks"] & BARE:
         host["has_paths"], host["bare_run"] = 1, 0
     elif client["views"] and row["referrer"] != client["page"] and not row["marks"] & FROM_SCRIPT:
@@ -62,7 +98,7 @@ def note_policy(row: Record, client: Record, host: Record, moment: int) -> None:
 
 
 @kernel
-def is_stale(row: Record, repeated: bool, client: Record, site: Record, page: Record) -> bool:
+def _is_stale(row: Record, repeated: bool, client: Record, site: Record, page: Record) -> bool:
     """Whether an event repeats the referrer of a single-page app's first load.
 
     `page` is the one that the client is on. Going back and following another link looks the same,

@@ -11,8 +11,9 @@ from navtropy.clicks.drops import Drop
 from navtropy.native.index import mix
 from navtropy.native.kernels import kernel
 from navtropy.sessions.navigation.calls import is_even
-from navtropy.sessions.navigation.clients import since
+from navtropy.sessions.navigation.clients import NOWHERE, since
 from navtropy.sessions.navigation.facts import claim
+from navtropy.sessions.navigation.request import LONG_AGO, Request
 
 LOADED, BROWSED, REPEATS_A_WALK, IN_COHORTS, BEGAN_LINKED, BEGAN_ON_SOURCE = 1, 2, 4, 8, 16, 32
 """A client's flags. It has fetched what a page loads; it has followed a link after a pause."""
@@ -26,7 +27,7 @@ _WINDOW = 256
 _LEAST_CACHED = 1 / 3
 _FEW_PEOPLE = 1 / 7
 _LONGEST = 0xFFFF
-_SCANNER, _FLOOD, _MONITOR = int(Drop.SCANNER), int(Drop.FLOOD), int(Drop.MONITOR)
+_FLOOD, _MONITOR = int(Drop.FLOOD), int(Drop.MONITOR)
 _CRAWLER, _FEED_READER = int(Drop.CRAWLER), int(Drop.FEED_READER)
 
 
@@ -48,6 +49,14 @@ def note_proof(client: Record, site: Record, cohorts: Records, proof: int) -> No
     if site["browsing_visits"] > _WINDOW:
         site["browsing_visits"] //= 2
         site["browsing_with_assets"] //= 2
+
+
+@kernel
+def note_asset(client: Record, site: Record, cohorts: Records) -> None:
+    note_proof(client, site, cohorts, LOADED)
+    # An address may pass from a robot to a person. These two robots may fetch assets themselves.
+    if client["robot"] != _FLOOD and client["robot"] != _CRAWLER:
+        client["robot"] = 0
 
 
 @kernel
@@ -107,19 +116,23 @@ def count_visit(cohorts: Records, key: np.uint64) -> int:
 
 
 @kernel
-def judge_error(client: Record) -> int:
-    """Call for a request that was refused, and that no link of the site led to."""
-    client["errors"] = min(client["errors"] + 1, _LONGEST)
-    scans = client["errors"] >= max(6, client["pages"]) and not client["flags"] & PROVEN
-    return _SCANNER if scans else 0
+def is_scanner(request: Request, client: Record, site: Record) -> bool:
+    """Whether most of a client's requests are refused or are posts, with no link to them."""
+    row = request.row
+    refused = 400 <= row["status"] < 500 and row["url"] != client["refused_url"]
+    posted = row["method"] and site["sends_paths"] and not request.source
+    if request.place != NOWHERE or not (refused or posted):
+        return False
+    client["errors"], client["refused_url"] = min(client["errors"] + 1, _LONGEST), row["url"]
+    return bool(client["errors"] >= max(6, client["pages"]) and not client["flags"] & PROVEN)
 
 
 @kernel
-def judge_page(
-    row: Record, page: np.uint64, source: np.uint64, moment: int,
-    client: Record, site: Record, cohorts: Records,
-) -> int:  # fmt: skip
+def judge_page(request: Request, client: Record, site: Record, cohorts: Records) -> int:
     """Note a request for a page, and return the `Drop` of the robot that this shows, or 0."""
+    row, _, moment, page, source, _, age = request
+    if PAUSE <= age < LONG_AGO and source != page and not may_forge(client):
+        note_proof(client, site, cohorts, BROWSED)
     if source and not client["pages"]:
         client["flags"] |= BEGAN_LINKED | BEGAN_ON_SOURCE * (source == page)
     _note_step(row, source != 0, moment, client, site)

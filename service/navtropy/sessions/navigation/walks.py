@@ -6,7 +6,7 @@ from navtropy.arrays import Record, Records
 from navtropy.clicks.drops import Drop
 from navtropy.clicks.marks import DATA, RELOAD, RETURN
 from navtropy.native.kernels import kernel
-from navtropy.sessions.navigation import calls
+from navtropy.sessions.navigation import calls, verdicts
 from navtropy.sessions.navigation.clients import (
     NOWHERE,
     is_repeat,
@@ -114,7 +114,7 @@ def confirm(
     place = place_of(client["in_doubt"], client["doubts"], key)
     asked_at = client["doubted_at"][max(place, 0)]
     if place != NOWHERE and key != client["page"]:
-        if page["verdict"] == calls.FRAME:
+        if page["verdict"] == verdicts.FRAME:
             _note_named(page, site, since(moment, asked_at))
             _end_doubt(client, key)
             return
