@@ -153,7 +153,7 @@ def test_a_report_holds_the_days_of_an_alert_from_weeks_before_its_end(shop, vis
     tab.page.go_back()
     tab.text("alerts")
     tab.follow("text=Compare with before", "compare")
-    periods = (start - HOUR, start), (start, end)
+    periods = (start - HOUR, start // 300 * 300), (start, end)
     assert_comparison_as_counted(
         tab, shop, *((a // 300 * 300, -(-b // 300) * 300) for a, b in periods)
     )

@@ -119,7 +119,7 @@ class ClonedModel(Result):
     """Bits per transition on held-out sessions."""
     first_order_log_loss: float | None
     log_loss_error: float | None = None
-    """Their standard error. Each service draws its own held-out sessions, and so do the files."""
+    """Their least standard error: each service draws its own held-out sessions, as files do."""
 
 
 class CloneResult(Result):

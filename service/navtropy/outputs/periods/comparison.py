@@ -37,6 +37,10 @@ class Comparison(Model):
 def compare(
     history: SiteHistory, before: tuple[int, int], after: tuple[int, int], *, by_family: bool
 ) -> Comparison:
+    # Where one period ends as the other begins, the bucket that they share goes to the later.
+    later = history.counted(*after)
+    if later and before[0] < later[0] < before[1] <= after[0]:
+        before = before[0], later[0]
     (first, old), (second, new) = (_side(history, asked, by_family) for asked in (before, after))
     found: list[Evidence] = []
     if old is None or new is None:

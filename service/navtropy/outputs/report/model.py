@@ -75,7 +75,7 @@ def _sentences(analysis: ModelAnalysis) -> Iterator[str]:
         yield (
             f"Remembering up to {model.order} pages adds {model.clones:,} clones and lowers the "
             f"held-out loss from {model.first_order_log_loss:.3f} to {model.log_loss:.3f} bits. "
-            f"Both have a standard error of {model.log_loss_error:.3f}."
+            f"Both have a standard error of at least {model.log_loss_error:.3f}."
         )
     elif model.log_loss is not None and analysis.settings.order > 1:
         yield "No clones: earlier pages do not clearly help to predict the next."

@@ -26,7 +26,7 @@ export function mainLinksCard({ route, site }, links, current) {
     table(route.links ? changedFirst : changedFirst.slice(0, FEW), [
       ["Link", (link) => trail([link.from, link.to])],
       ["Usual share", (link) => (link.low == null ? percent(link.share) : `${percent(link.low)} to ${percent(link.high)}`), { wide: true }],
-      ["Visitors a day", (link) => count(link.visitors_per_day), { wide: true }],
+      ["Visitors a day", (link) => (link.visitors_per_day < 1 ? "under 1" : count(link.visitors_per_day)), { wide: true }],
       ["State", linkState],
       ["Noticed after", noticed],
     ], "No link has enough visitors yet."),

@@ -59,9 +59,12 @@ export function status(context, site) {
   if (!site.learning.tested_links) return TOO_THIN;
   return {
     tone: "calm", label: "Normal", title: "Navigation is normal",
-    notes: [`Nothing unexplained has changed on the ${plural(site.learning.tested_links, "main link")} that navtropy tests.`],
+    notes: [unchanged(site.learning)],
   };
 }
+
+const unchanged = ({ tested_links: links }) =>
+  `Nothing unexplained has changed on the ${plural(links, "main link")} with enough visitors to be tested.`;
 
 const TOO_THIN = {
   tone: "neutral", label: "Few visitors", title: "Too few visitors to test any link",
@@ -89,7 +92,7 @@ function ofReport({ learning }, alerts) {
     };
   }
   if (!learning.tested_links) return TOO_THIN;
-  return { tone: "calm", label: "Normal", title: "No shifts found", notes: ["Nothing unexplained changed on the main links."] };
+  return { tone: "calm", label: "Normal", title: "No shifts found", notes: [unchanged(learning)] };
 }
 
 export const statusVerdict = ({ tone, label, title, notes, progress, next }) =>

@@ -35,7 +35,7 @@ async function render(context) {
     card("Over all time", null, figures(
       ["Clicks", count(summary.clicks)],
       ["Sessions", count(summary.sessions)],
-      ["Visitors", count(summary.users)],
+      ["Visitors", count(summary.users), !offline && "less those forgotten as idle"],
       ["Pages", count(summary.pages)],
       ["Entropy", bits(summary.entropy)],
     )),

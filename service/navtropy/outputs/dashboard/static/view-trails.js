@@ -60,7 +60,7 @@ const modelNote = (model) =>
   + (model?.clones
     ? ` The model remembers ${plural(model.clones, "such case")}. That lowers its loss on held-out sessions from `
       + `${decimal(model.first_order_log_loss)} to ${decimal(model.log_loss)} bits a step. Those are a random fifth, `
-      + `so another run's figures may differ by ${decimal(3 * model.log_loss_error)} bits.`
+      + "and each service or report draws its own, so their figures differ."
     : "");
 
 export default { name: "trails", title: "Trails", key: "6", timed: () => false, render };
