@@ -81,7 +81,7 @@ class InputSettings(Section):
     user_cookie: Name | None = None
     """The cookie that names the user. Without it, a request's user is its address and agent."""
     trusted_proxies: tuple[Annotated[str, AfterValidator(_network)], ...] = ()
-    """Addresses or networks whose X-Forwarded-For is believed. By default, private ones and CDNs."""
+    """Networks whose X-Forwarded-For is believed. By default, private ones and CDNs."""
     query_parameters: tuple[Name, ...] = ()
     """Query parameters that are part of a page's name. All others are removed."""
     placeholders: tuple[Placeholder, ...] = get_args(Placeholder)
@@ -93,11 +93,11 @@ class InputSettings(Section):
     ignore_paths: tuple[Pattern, ...] = ()
     """Regular expressions for paths that are never clicks, matched from the start."""
     keep_paths: tuple[Pattern, ...] = ()
-    """Regular expressions for pages that only look like assets, feeds, probes or scripts' calls."""
+    """Regular expressions for pages that only look like assets, feeds, probes or calls."""
     ignore_agents: tuple[Pattern, ...] = ()
     """Regular expressions for more user agents that are bots, matched anywhere."""
     keep_bots: bool = False
-    """Count the page views of known bots, curl, HTTP libraries and clients that act like robots."""
+    """Count the page views of known bots, HTTP libraries and clients that act like robots."""
     page_events: tuple[Name, ...] = (
         *("page", "page_view", "pageview", "page_viewed", "screen", "screen_view"),
         *("$pageview", "$screen", "$mp_web_page_view", "mp_page_view"),
