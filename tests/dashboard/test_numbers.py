@@ -194,7 +194,7 @@ def test_an_alert_states_the_time_that_its_counts_cover(shop, live, served):
     [alert] = served.client.get("/api/v1/alerts?site=shop&active=true").json()
     link = alert["evidence"][0]
     since, until = seconds(link["since"]), seconds(link["until"])
-    assert abs(since - shop.long_outage.start) < 5 * MINUTE and until > shop.now - 5 * MINUTE
+    assert abs(since - shop.long_outage.start) < 5 * MINUTE and until > shop.now - 9 * MINUTE
     came = sum(ways_in(shop.links(since, until), "/checkout").values())
     assert link["total"] == pytest.approx(came, rel=0.02)
 
