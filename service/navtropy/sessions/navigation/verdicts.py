@@ -37,11 +37,12 @@ def decide(page: Record, site: Record) -> None:
         page["led"], page["instant"] = page["led"] // 2, page["instant"] // 2
     requests, verdict = page["requests"], UNDECIDED
     prompt = page["prompt"] if site["has_subrequests"] or page["ignored"] else 0
+    # A verdict is harder to reach than to keep, so that it does not come and go.
+    tenths = 7 if not page["verdict"] else 4 if requests < 20 or page["named"] else 1
     if requests >= 3 and 10 * page["named"] <= requests:
         if 10 * page["marked"] >= 7 * requests:
             verdict = API_PATH
-        # A verdict is harder to reach than to keep, so that it does not come and go.
-        elif 10 * (prompt + page["timed"]) >= (4 if page["verdict"] else 7) * requests:
+        elif 10 * (prompt + page["timed"]) >= tenths * requests:
             verdict = FOLLOWS_AT_ONCE if prompt > page["timed"] else ON_A_TIMER
         elif requests >= 8 and not page["named"] and _pages_load_something(site):
             verdict = NEVER_NAMED if 2 * page["stayed"] >= requests or page["verdict"] else verdict
