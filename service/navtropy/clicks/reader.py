@@ -109,7 +109,9 @@ class ClickReader:
         agents = self._shared.views.agents(records, found.rows)
         found, agents = _without(found, agents == 0, Drop.BOT, drops), agents[agents > 0]
         users = self._shared.users.find(records, found.rows, found.requests, self._proxy_watch)
-        self.user_watch.note(users.addresses, len(found))
+        clicked = drops[found.rows] == 0
+        addresses = users.addresses[np.flatnonzero(clicked[users.with_address])]
+        self.user_watch.note(addresses, int(clicked.sum()))
         found = _without(found, ~users.ids.present, Drop.NO_USER, drops)
         agents, users = agents[users.ids.present], users.known()
 

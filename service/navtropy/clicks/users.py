@@ -29,8 +29,10 @@ def user_key(key: bytes, site: str, user_id: str) -> int:
 class FoundUsers(NamedTuple):
     ids: Texts
     """As valid UTF-8."""
+    with_address: Ints
+    """The places of the records whose user is known by an address,"""
     addresses: Texts
-    """Of the users who are known by theirs."""
+    """and those addresses."""
     with_cookie: Ints
     """The places of the requests that a cookie names the user of,"""
     without_cookie: Texts
@@ -44,6 +46,7 @@ class FoundUsers(NamedTuple):
         with_cookie = np.flatnonzero(present[self.with_cookie])
         return FoundUsers(
             self.ids[places],
+            np.searchsorted(places, self.with_address),
             self.addresses,
             np.searchsorted(places, self.with_cookie[with_cookie]),
             self.without_cookie[with_cookie],
@@ -88,7 +91,7 @@ class UserFinder:
             plain = np.flatnonzero(~named[places])
             places, clients, addresses = places[plain], clients[plain], addresses[plain]
         ids = _as_text(ids.replaced(places, clients))
-        return FoundUsers(ids, addresses, with_cookie, without_cookie)
+        return FoundUsers(ids, places, addresses, with_cookie, without_cookie)
 
     @staticmethod
     def _cookies(headers: Texts, name: str) -> Texts:
