@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from navtropy.clicks.batch import OTHER
+from navtropy.clicks.dictionary import PageDictionary
+from navtropy.clicks.reader import ClickReader
 from navtropy.clicks.users import user_key
 from navtropy.config.settings import Settings
 from navtropy.counts.failures import MOST_ROWS
@@ -15,7 +17,10 @@ from navtropy.counts.transitions import BACKGROUND, IN_VISIT, LOOP
 from navtropy.outputs.metrics.counts import families
 from navtropy.runtime.aggregator import Aggregator
 from navtropy.runtime.file_run import FileRun
+from navtropy.runtime.messages import OrderedClicks
+from navtropy.state.part import under
 from tests.sessions import test_robots as robots
+from tests.support.feeding import MemoryStore, finish, links_of, live_pipeline
 from tests.support.needs import public_data
 from tests.support.topics import Tasks, settings_with
 from tests.support.visits import BROWSER, PAGES, Counted, Log, edges_of
@@ -143,13 +148,35 @@ def test_probes_cannot_crowd_out_a_visitors_failure(tmp_path):
     assert ("/cart", "/pay") in [(count.source, count.path) for count in counts]
 
 
+def saved_bytes(pipeline):
+    return b"".join(part.to_bytes() for part in pipeline.sessionizer.navigation.save().values())
+
+
+def test_a_save_adds_only_what_changed_and_restores_to_the_same():
+    lines, reader = tangle(2), ClickReader(Settings().input, bytes(16), name="test")
+    pipeline, store, added = live_pipeline(), MemoryStore(), []
+    for start in range(0, len(lines), 20):
+        pages = PageDictionary()
+        if len(rows := pages.number(reader.read(b"".join(lines[start : start + 20])))):
+            pipeline.count(OrderedClicks(rows, pages, int(rows["time"].max())))
+        parts = pipeline.save()
+        tables = under("sessionizer/navigation/tables", parts).values()
+        added.append(sum(len(part.arrays["users"]) for part in tables if not part.digest))
+        store.commit(parts)
+        if start % 140 == 120:
+            pipeline = live_pipeline()
+            pipeline.restore(store.load())
+    assert np.median(added) < 10
+    assert edges_of(links_of(finish(pipeline))) == Counted(lines).edges
+
+
 def test_erasing_a_user_forgets_the_paths_that_only_they_asked_for():
     log = Log()
     log.client().walk(PAGES, then="/people/ann-lee")
     pipeline = log.counted().pipeline
-    assert b"ann-lee" in pipeline.sessionizer.navigation.save().to_bytes()
+    assert b"ann-lee" in saved_bytes(pipeline)
     pipeline.sessionizer.navigation.erase(user_key(bytes(16), "default", f"203.0.0.1 {BROWSER}"))
-    assert b"ann-lee" not in pipeline.sessionizer.navigation.save().to_bytes()
+    assert b"ann-lee" not in saved_bytes(pipeline)
 
 
 def test_a_real_forum_whose_urls_give_no_hint():

@@ -139,14 +139,15 @@ class Sessionizer:
         }
 
     def save(self) -> Parts:
-        own = {"dropped": Part(meta=dict(self.dropped)), "navigation": self.navigation.save()}
+        own = prefixed("navigation", self.navigation.save())
+        own["dropped"] = Part(meta=dict(self.dropped))
         return self.shard.save() | prefixed("event_ids", self._duplicates.save()) | own
 
     def restore(self, parts: Parts) -> None:
         """Call once the pages are restored."""
         self.shard.restore(parts)
         self._duplicates.restore(under("event_ids", parts))
-        self.navigation.restore(parts["navigation"])
+        self.navigation.restore(under("navigation", parts))
         self.dropped.update(parts["dropped"].meta)
 
 

@@ -164,7 +164,7 @@ class ClientTable:
         self.records = grown(self.records, len(self), factor=4)
         return rows
 
-    def current(self, clock: int) -> tuple[Keys, Records]:
+    def _current(self, clock: int) -> tuple[Keys, Records]:
         """A copy of the clients that have not expired, or of the latest if they are too many."""
         expiries = self.records["expires"][: len(self)]
         kept: Mask = expiries >= clock
@@ -172,10 +172,17 @@ class ClientTable:
             kept[np.argsort(-expiries, kind="stable")[self._limit :]] = False
         return self.index.keys[kept], self.records[: len(self)].compress(kept)
 
+    def seen_since(self, time: int, clock: int, timeout: int) -> tuple[Keys, Records]:
+        """A copy of those that have not expired, and have made a request at or after a time."""
+        records = self.records[: len(self)]
+        lifetimes = np.maximum(timeout, np.where(records["robot"], DAY, IDLE))
+        seen = (records["expires"] >= clock) & (records["expires"] - lifetimes >= time)
+        return self.index.keys[seen], records.compress(seen)
+
     def sweep(self, clock: int) -> None:
         if len(self) > 2 * self._kept + (1 << 14):
             # In place, since fresh memory costs more than all the rest.
-            size, table, (keys, records) = len(self), self.records, self.current(clock)
+            size, table, (keys, records) = len(self), self.records, self._current(clock)
             as_bytes(table)[: records.nbytes] = as_bytes(records)
             table["expires"][len(keys) : size] = NEVER
             self.hold(keys, table)

@@ -55,6 +55,7 @@ def _join(row: Record, new: int, old: int, clients: Records, out: Output) -> Non
     if clients[old]["pages"] == 1 and not clients[old]["robot"]:
         clients[new] = clients[old]
         zero(clients, old)
+        clients[old]["expires"] = clock + lifetime(clients[old], out.cursor[0]["timeout"])
         if clients[new]["clicks"]:
             add_click(out, row, clients[new]["page"], SAME_USER)
 

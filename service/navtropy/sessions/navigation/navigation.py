@@ -10,7 +10,7 @@ from navtropy.clicks.batch import CLICK, OTHER, NamedRows, PageName
 from navtropy.clicks.drops import Drop
 from navtropy.clicks.marks import SAME_USER
 from navtropy.counts.transitions import FAILURE
-from navtropy.sessions.navigation import output
+from navtropy.sessions.navigation import output, saving
 from navtropy.sessions.navigation.clients import IDLE, ClientTable
 from navtropy.sessions.navigation.facts import Facts
 from navtropy.sessions.navigation.findings import (
@@ -26,7 +26,7 @@ from navtropy.sessions.navigation.following import follow
 from navtropy.sessions.navigation.names import DoubtedNames
 from navtropy.sessions.navigation.output import CURSOR, NOTE, Output
 from navtropy.sessions.navigation.referrers import sends_origin_only
-from navtropy.state.part import Part
+from navtropy.state.part import Part, Parts, prefixed, under
 from navtropy.times import NEVER
 
 OpenSessions = Callable[[], tuple[Keys, Keys]]
@@ -59,7 +59,9 @@ class Navigation:
         self._names = DoubtedNames(self._facts)
         self._guesses: dict[int, list[list[int]]] = {}
         self._is_needed = False
-        self._part: Part | None = None
+        self._changes = saving.ChangeLog()
+        self._saved: Parts = {}
+        """Empty if anything has changed since."""
 
     def plain_rows(self, rows: Records) -> int:
         """How many of these need not be followed: events, until one has a referrer."""
@@ -91,34 +93,29 @@ class Navigation:
     def erase(self, user: int) -> None:
         self._clients.erase(user)
         self._names.erase(user)
-        self._part = None
+        self._changes.start_over()
+        self._saved = {}
 
     def rewind(self, clock: int) -> None:
         """Go back to an earlier clock. What was learned stays, and the clients are forgotten."""
-        self._cursor["clock"], self._part = clock, None
+        self._cursor["clock"], self._saved = clock, {}
+        self._changes.start_over()
         self._clients = ClientTable(_MOST_CLIENTS)
 
-    def save(self) -> Part:
-        if not self._is_needed:
-            return Part()
-        if self._part is None:
-            clock = int(self._cursor["clock"][0])
-            arrays = dict(zip(("users", "clients"), self._clients.current(clock), strict=True))
-            for name, table in self._facts._asdict().items():
-                slots = np.flatnonzero(table["weight"])
-                arrays |= {name: table.take(slots), f"{name}.slots": slots}
+    def save(self) -> Parts:
+        if self._is_needed and not self._saved:
+            clock, timeout, *_ = self._cursor[0].item()
             meta = {"clock": clock, "restored": dict(self.restored), "names": self._names.save()}
             meta["guesses"] = [(origin, steps.copy()) for origin, steps in self._guesses.items()]
-            self._part = Part(arrays, meta)
-        return self._part
+            tables = self._changes.save(self._clients, self._facts, clock, timeout)
+            self._saved = prefixed("tables", tables) | {"own": Part(meta=meta)}
+        return self._saved
 
-    def restore(self, part: Part) -> None:
-        if not part.meta:
+    def restore(self, parts: Parts) -> None:
+        if not (part := parts.get("own")):
             return
         self._is_needed, self._cursor["clock"] = True, part.meta["clock"]
-        self._clients.hold(part.arrays["users"], part.arrays["clients"])
-        for name, table in self._facts._asdict().items():
-            table[part.arrays[f"{name}.slots"]] = part.arrays[name]
+        saving.restore(under("tables", parts), self._clients, self._facts)
         self._names.restore(part.meta["names"])
         self.restored = Counter(part.meta["restored"])
         self._guesses = dict(part.meta["guesses"])
@@ -126,16 +123,17 @@ class Navigation:
     def _start(self, time: int) -> None:
         """Take up the sessions that were opened before anything had to be followed."""
         self._is_needed = True
+        idle = max(IDLE, int(self._cursor["timeout"][0]))
         users, trails = self._open_sessions()
         rows = self._clients.rows(users)
         clients = self._clients.records[: len(rows)]
-        clients["expires"], clients["started"], clients["last_click"] = time + IDLE, time, time
+        clients["expires"], clients["started"], clients["last_click"] = time + idle, time, time
         clients["page"], clients["viewed"][:, : trails.shape[1]] = trails[:, 0], trails
         clients["views"], clients["clicks"] = trails.shape[1], 1
         clients["viewed_at"] = np.int64((time - IDLE) // 1000).astype(np.int32)
 
     def _follow(self, batch: NamedRows, until: int) -> Iterator[Stretch]:
-        rows, done, self._part = batch.rows, 0, None
+        rows, done, self._saved = batch.rows, 0, {}
         clients = earlier = self._clients.rows(rows["user"])
         if np.bitwise_or.reduce(rows["marks"]) & SAME_USER:
             earlier = self._clients.index.find(rows["referrer"])

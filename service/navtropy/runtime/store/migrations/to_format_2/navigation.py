@@ -10,8 +10,6 @@ def start_empty(parts: Parts) -> Parts:
         links.arrays["inferred"] = np.zeros_like(links.arrays["counts"])
         links.meta = {"taken_back": {}, "lost": {}}
         parts["aggregator/failures/hour"] = Part(meta={"hour": 0, "rows": []})
-    if "sessionizer/shard" in parts:
-        parts["sessionizer/navigation"] = Part()
     for name, part in parts.items():
         if name.startswith("summaries/"):
             message(part)
