@@ -17,7 +17,7 @@ demo: install ## Run a simulated shop, and serve its dashboard
 	$(BIN)/navtropy demo $(ARGS)
 
 test: $(VENV)/has-dev ## Run the tests; ARGS go to pytest
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/has-dev ## Check style and types
 	$(BIN)/ruff check .

@@ -30,6 +30,7 @@ groups:
         expr: max by (site, kind) (last_over_time(navtropy_shift_active{kind="entropy"}[15m])) == 1
         labels:
           severity: warning
+          kind: entropy
         annotations:
           summary: "Visitors wander more, or less, than usual on {{ $labels.site }}"
           description: "The dashboard and /api/v1/alerts say which way, and on which pages."

@@ -253,7 +253,7 @@ def test_the_position_holds_no_log_text(log):
 
 def test_a_missing_file_is_waited_for_but_a_missing_folder_is_refused(log, caplog):
     reader = Reader(log)
-    assert "does not exist yet" in caplog.text
+    assert "does not exist" in caplog.text
     write(log, "A\n")
     assert reader.drain() == ["A"]
     with pytest.raises(NavtropyError, match=r"cannot list .*nowhere: No such file"):

@@ -14,7 +14,7 @@ from navtropy.markov.chain.entropy import typical_log2_probability
 from navtropy.sessions.summary import ENTROPY_SUM, MEASURED, OPEN, USERS
 
 REPORTED_TRAIL_LENGTH = 5
-_MANY_SITES = 100
+_FEW_SITES, _MANY_SITES = 10, 100
 
 
 class TypicalTrail(BaseModel):
@@ -60,11 +60,11 @@ class Totals:
     def negligible(self) -> set[str]:
         """Sites such as a scan of hosts leaves. They get no series, and are analysed on request.
 
-        They are those with one click, and among very many sites those with one session.
+        Among several sites they are those with one click, and among many those with one session.
         """
         counts = self.by_site["sessions" if len(self.sites) > _MANY_SITES else "clicks"]
         few = {name for name, site in self.sites.items() if counts[site] <= 1}
-        return set() if len(self.sites) == 1 else few
+        return set() if len(self.sites) <= _FEW_SITES else few
 
     def site(self, name: str) -> SiteTotals:
         site = self.sites[name]
