@@ -47,7 +47,7 @@ def failure_text(requests: FailedRequests, source: str | None) -> str:
 
 
 def wandering_text(reading: Reading, *, streaks: bool) -> str:
-    moves = "the moves after a surprising one" if streaks else "their moves"
+    moves = "the moves after two surprising ones" if streaks else "their moves"
     return (
         f"Visitors wander more across the site: {percent(reading.hits / max(reading.visitors, 1))} "
         f"of {moves} are surprising, against {percent(reading.usual)} usually"

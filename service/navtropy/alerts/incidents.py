@@ -171,6 +171,12 @@ class Incidents:
             incident = self._opened(kind, site, lead.start, lead.signal, review)
             incident.lead, incident.listed = lead.signal, wanders
             incident.hold(lead.signal, readings)
+        elif wanders and signal.place == review.detector.tables.sites["key"][site]:
+            # Streaks stop with the wandering, and could not show its end. Other moves go on.
+            incident.lead, incident.recovery = signal, None
+            # Streaks are so few that their run may start at a stray one, hours too early.
+            began = min(to_datetime(alarm.start), incident.alert.started)
+            incident.update(began=max(began, incident.alert.began))
         incident.hold(signal, readings)
         self._refresh(incident, review, joined=True)
 

@@ -49,7 +49,8 @@ class Coverage:
         tested = (low > 0) & (sites["ready"][rows["site"]] <= detector.time)
         with np.errstate(all="ignore"):
             nats = log_ratio(0, 1, low, parameters.dead * low)
-            lost = np.log(sites["threshold"][rows["site"]]) / nats * links["usual"]
+            own, common = links["threshold"], sites["threshold"][rows["site"]]
+            lost = np.log(np.where(own > 0, own, common)) / nats * links["usual"]
 
         main = np.zeros(len(rows), MAIN_LINK)
         main["place"], main["target"], main["site"] = rows["place"], links["target"], rows["site"]

@@ -22,6 +22,7 @@ from navtropy.detect.series import (
     is_suspect,
     start_link,
 )
+from navtropy.detect.thresholds import set_thresholds
 from navtropy.native.index import ABSENT
 from navtropy.native.kernels import allocating_kernel, kernel
 from navtropy.times import HOUR, SECOND
@@ -37,14 +38,14 @@ _DAY_FADING = math.exp(-1 / 24)
 def learn_hour(series: Series, sites: Records, hour: int, parameters: Parameters) -> None:
     """Call at the start of `hour`, counted from the epoch."""
     week_fading = math.exp(-1 / (24 * parameters.memory_days))
-    daily_hits, pages = np.zeros(len(sites)), np.zeros(len(sites))
+    pages = np.zeros(len(sites))
     # A segment's range is relative to everyone's share, so everyone's series come first.
     for segmented in (False, True):
         for number in range(series.keys.size[0]):
             row = series.rows[number]
             if (row["segment"] != 0) == segmented:
                 site = sites[row["site"]]
-                daily_hits[row["site"]] += _learn_series(series, number, site, hour, parameters)
+                _learn_series(series, number, site, hour, parameters)
                 pages[row["site"]] += not segmented
                 row["week_trials"] *= week_fading
                 row["week_visitors"] *= week_fading
@@ -56,9 +57,6 @@ def learn_hour(series: Series, sites: Records, hour: int, parameters: Parameters
         site = sites[number]
         if not site["born"]:
             continue
-        days = 1 - _DAY_FADING ** ((hour * HOUR - site["born"]) / HOUR + 1)
-        chances = 28 * daily_hits[number] / days * parameters.chances
-        site["threshold"] = max(chances / parameters.budget, math.exp(parameters.least_evidence))
         site["wait"] = _wait(site["waits"], week_fading, parameters)
         site["rare_surprisal"] = math.log2(parameters.rare * max(pages[number], 1))
         site["week_trials"] *= week_fading
@@ -68,32 +66,32 @@ def learn_hour(series: Series, sites: Records, hour: int, parameters: Parameters
         mean = (before + site["hour_moves"]) / 2 if before else site["hour_moves"]
         site["moves_by_hour"][(hour - 1) % 24], site["hour_moves"] = mean, 0
         site["usual_pace"] = site["moves_by_hour"][hour % 24] / HOUR
+    set_thresholds(series, sites, hour, parameters)
 
 
 @kernel
 def _learn_series(
     series: Series, number: int, site: Record, hour: int, parameters: Parameters
-) -> float:
-    """Returns the hits of its links in the past day."""
-    row, hits = series.rows[number], 0.0
+) -> None:
+    row = series.rows[number]
     everyone = find_series(series.keys, row["place"], 0)
     if everyone == ABSENT:
-        return hits
+        return
+    # A tidy site has hardly any streaks to learn from, and `least_streak` stands in for them.
+    least_trials = 3 if row["place"] == site["key"] ^ STREAKS else BUSY_TRIALS
     for slot in range(row["width"]):
         link, history = series.links[number, slot], series.history[number, slot]
         # A suspect link keeps its history as it is, for however many days the proof takes.
         if not link["target"] or is_suspect(series, number, slot, math.exp(parameters.suspicion)):
             continue
         _add_hour(link, history, hour - 1, parameters)
-        hits += history[DAY]["hits"]
         week = history[WEEK]
         minor = 2 * (week["hits"] + 1) < parameters.least_share * week["trials"]
         if minor and slot and number == everyone and not _is_settled(link, hour):
             start_link(series, number, slot, np.uint64(0), 0)
-        elif week["hits"] >= LEAST_HITS or week["trials"] >= BUSY_TRIALS:
+        elif week["hits"] >= LEAST_HITS or week["trials"] >= least_trials:
             link["usual"] = max(week["hits"], 0.5) / max(week["trials"], week["hits"])
             _set_range(link, history, row, series.links[everyone, slot], site, hour, parameters)
-    return hits
 
 
 @kernel

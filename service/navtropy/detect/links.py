@@ -98,7 +98,7 @@ def run_tests(
         for test in range(TESTS):
             # A run that awaits its end must stay suspect, however low its score has sunk.
             peak = max(peak, runs[test]["score"], suspect_score * runs[test]["state"])
-            if runs[test]["score"] >= site["threshold"]:
+            if runs[test]["score"] >= (link["threshold"] or site["threshold"]):
                 alarmed |= alarm(runs[test])
 
     row["peak"] = peak

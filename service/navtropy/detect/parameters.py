@@ -31,7 +31,7 @@ class Parameters(NamedTuple):
     rare: float = 2.0
     """A move is rare if picking a page at random would make it so many times as often."""
     least_streak: float = 0.2
-    """How often one rare move may follow another on any site, as it does once that is learned."""
+    """How often a rare move may follow two others on any site, as it does once that is learned."""
 
     margin: float = 0.85
     """A share may drift by this factor beyond all that has been seen."""

@@ -57,6 +57,7 @@ LINK = np.dtype(
         ("high", "f4"),  # The top of its range. With 0, a rise is not tested.
         ("low_factor", "f4"),  # The bottom, over everyone's `usual`. With 0, no fall is tested.
         ("usual_factor", "f4"),  # `usual`, over everyone's.
+        ("threshold", "f4"),  # The score at which it alarms, or 0 for that of its site.
         ("hour_trials", "f4"),
         ("hour_hits", "f4"),
         ("week_late", "f4"),
@@ -152,7 +153,7 @@ def forget(series: Series, number: int, slot: int, periods: int) -> None:
     row["tags"] += 1
     link["tag"] = row["tags"]
     link["usual"] = link["high"] = link["low_factor"] = link["usual_factor"] = 0
-    link["hour_trials"] = link["hour_hits"] = link["week_late"] = 0
+    link["hour_trials"] = link["hour_hits"] = link["week_late"] = link["threshold"] = 0
     for period in range(periods):
         counts = series.history[number, slot, period]
         counts["trials"] = counts["hits"] = 0

@@ -21,5 +21,6 @@ def swap_alarms(links: Records, runs: Records, threshold: float) -> bool:
             fallen, drop = slot, runs[slot, DROP]["score"]
     # Each must give half of the evidence, or a great rise would make a swap of any slight drop.
     # Any of the links could have been the one to rise, which gives chance so many more tries.
+    threshold = links[fallen]["threshold"] or threshold
     proven = min(drop, rise) ** 2 >= threshold and drop * rise >= threshold * len(links)
     return proven and alarm(runs[fallen, DROP])

@@ -17,7 +17,7 @@ from navtropy.native.kernels import kernel
 
 EARLY_STEPS = 10
 STREAK_STARTS, STREAK_MOVES = 2, 5
-"""The most streaks that count for one visitor, and the most moves after a rare one."""
+"""The most streaks that count for one visitor, and the most moves within them."""
 LONGEST_STREAK = 3
 
 
@@ -30,13 +30,13 @@ def note_move(
     surprisal: float,
     site: Record,
 ) -> None:
-    """One series has the moves after a rare move, and the other the rest of the early moves."""
+    """One series has the moves after two rare ones, and the other the early moves after none."""
     rare, streak = 0 < site["rare_surprisal"] <= surprisal, visitor["rare_moves"]
     if rare and _is_new_route(site, page):
         visitor["rare_moves"] = 0
         return
     visitor["rare_moves"] = streak + 1 if rare else 0
-    if not streak and transition["step"] > EARLY_STEPS:
+    if streak == 1 or (not streak and transition["step"] > EARLY_STEPS):
         return
     place = site["key"] ^ (STREAKS if streak else np.uint64(0))
     most = STREAK_MOVES if streak else STREAK_STARTS
