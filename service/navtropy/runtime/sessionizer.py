@@ -79,6 +79,7 @@ class Sessionizer:
         if not self._limited and len(clicks.pages) > self.pages.room:
             self._admit(requests, clicks.pages)
         named = NamedRows(requests, clicks.pages.keys, clicks.pages.names)
+        self.shard.users.reserve(len(requests))
         for stretch in self.navigation.follow(named, clicks.until):
             stretches.number_clicks(stretch, self.pages)
             if failures := stretches.number_failures(stretch, self.pages, self.clock):

@@ -68,11 +68,14 @@ class UserTable:
         row = int(self.rows(np.array([key], np.uint64))[0])
         return None if row == ABSENT or not self._records[row]["clicks"] else row
 
+    def reserve(self, clicks: int) -> None:
+        """A guess at the room needed saves copies, and memory that is not touched costs nothing."""
+        self._records = grown(self._records, len(self) + clicks // 8, factor=4)
+        self._cells = grown(self._cells, int(self._free[END]) + 3 * clicks, factor=4)
+
     def count(self, clicks: Records, until: int) -> Iterator[Records]:
         """Count clicks that are in time order, and let the clock run on to `until`."""
-        # A guess at the room needed saves copies, and memory that is never touched costs nothing.
-        self._records = grown(self._records, len(self) + len(clicks) // 8, factor=4)
-        self._cells = grown(self._cells, int(self._free[END]) + 3 * len(clicks), factor=4)
+        self.reserve(len(clicks))
         for start in range(0, len(clicks), _BATCH // 2):
             yield from self._count_batch(clicks[start : start + _BATCH // 2], until)
         self.state["clock"] = max(self.clock, until)
