@@ -52,7 +52,7 @@ def test_accepting_a_rename_leaves_a_broken_payment_open(history):
     rename, payment = sorted(run.alerts, key=lambda alert: alert.severity, reverse=True)
     assert (rename.severity, payment.severity) == ("info", "critical")
     assert "/basket" in rename.summary
-    assert run.pipeline.aggregator.watch.accept(rename.id)
+    assert run.pipeline.aggregator.alerting.accept(rename.id)
     alerts = run.until(START + 6 * HOUR).alerts
     assert {a.id: a.accepted for a in alerts if a.ended} == {rename.id: True}
     assert [alert.id for alert in alerts if not alert.ended] == [payment.id]

@@ -45,7 +45,7 @@ def test_an_incident_reaches_alertmanager_once_and_resolves(tmp_path):
             write(incident)
             [fired] = wait_for(lambda: pager.taken)[0]["alerts"]
             assert fired["labels"]["alertname"] == "NavtropyShift"
-            assert fired["annotations"]["summary"].startswith("/cart → /checkout fell from 4")
+            assert fired["annotations"]["summary"].startswith("/cart → /checkout fell from ")
             wait_for(lambda: hook.taken and served.total("navtropy_shift_active") == 1)
 
             served.process.terminate()

@@ -20,5 +20,5 @@ def test_new_rules_raise_no_alert():
         streams["log"].append(lines)
         task.step(CheckpointStatus())
         saved = through_bytes(task.checkpoint().parts)
-    view = task.pipeline.aggregator.watch.view()
+    view = task.pipeline.aggregator.alerting.view()
     assert view.clock > shop.end - HOUR and not view.alerts

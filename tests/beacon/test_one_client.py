@@ -57,7 +57,7 @@ def alerts(shop, walk, settings):
     batches = *shop, as_clicks(events, senders, InputSettings(), KEY)
     rows = in_time_order(np.concatenate([names.number(batch) for batch in batches]))
     pipeline.count(OrderedClicks(rows, names, believed_end(rows)))
-    return status_of(pipeline).watch.alerts
+    return status_of(pipeline).alert_view.alerts
 
 
 @pytest.mark.parametrize("walk", WALKS.values(), ids=WALKS)

@@ -81,7 +81,10 @@ def test_a_click_from_a_wrong_clock_is_counted_and_leaves_the_history_alone(tmp_
     plain = FileRun([events], Settings()).status()
     strayed = FileRun([events, tmp_path / "stray"], Settings()).status()
     assert strayed.clicks == plain.clicks + 1
-    assert (strayed.clock, len(strayed.watch.hours)) == (plain.clock, len(plain.watch.hours))
+    assert (strayed.clock, len(strayed.alert_view.hours)) == (
+        plain.clock,
+        len(plain.alert_view.hours),
+    )
 
 
 def test_exports_match_the_definitions(events, clicks):

@@ -134,7 +134,7 @@ def test_a_clock_that_was_moved_ahead_comes_back_and_alerts(way, ahead, tmp_path
 def test_one_click_a_day_past_the_end_of_a_file_is_no_silence(tmp_path, lines):
     (tmp_path / "log").write_bytes(b"".join([*lines(MONDAY, NOON), event("x", NOON + DAY)]))
     status = FileRun([tmp_path / "log"], Settings()).status()
-    assert status.watch.alerts == ()
+    assert status.alert_view.alerts == ()
     assert status.clock < NOON
 
 

@@ -133,8 +133,8 @@ def test_any_schedule_gives_what_analyze_gives(way, seed, tmp_path, monkeypatch,
     _, *rows = exports.edges(whole.links(), [SHOP.site])
     assert (status.clicks, status.late) == (whole.status().clicks, early_late)
     assert early_late or followed(edges) == followed({(row[1], row[2]): row[3] for row in rows})
-    expected, pushed = shifts(whole.status().watch.alerts), navtropy.pushed.values()
-    assert shifts(status.watch.alerts) == shifts(pushed) == expected != []
+    expected, pushed = shifts(whole.status().alert_view.alerts), navtropy.pushed.values()
+    assert shifts(status.alert_view.alerts) == shifts(pushed) == expected != []
 
     # All else that is pushed is true: a stream has stalled, or the log has ended.
     stalls = [server.stall.start for server in servers if server.stall]

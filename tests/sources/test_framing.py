@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from navtropy.sources import lines
 from navtropy.sources.files.follower import FileFollower
-from navtropy.sources.framing.layout import Layout
+from navtropy.sources.framing.layout import RecordLayout
 from navtropy.sources.framing.quoted_cells import MAX_BREAKS
 from navtropy.sources.lines import RecordCutter, chunks_of
 
@@ -40,7 +40,7 @@ def cut(data, size, *, last=True):
     """As the file follower does it: a new cutter for each read, which begins where one waited."""
     text, dropped, offset, layout, skipping = b"", Counter(), 0, {}, False
     for end in range(size, len(data) + size, size):
-        cutter = RecordCutter("file", Layout(**layout), skipping=skipping)
+        cutter = RecordCutter("file", RecordLayout(**layout), skipping=skipping)
         chunk = cutter.cut(data[offset:end], last=last and end >= len(data))
         assert len(cutter.waiting) <= lines.MAX_LINE
         text, dropped = text + chunk.data, dropped + chunk.dropped

@@ -15,7 +15,7 @@ import pytest
 from navtropy.clicks.batch import OUTSIDE
 from navtropy.runtime.store.format import FORMAT
 from navtropy.simulation.render import Renderer
-from navtropy.simulation.scenario import Episode, Scenario
+from navtropy.simulation.scenario import MONDAY, Episode, Scenario
 from navtropy.simulation.traffic import traffic
 from navtropy.times import HOUR, SECOND
 from tests.support.processes import wait_for
@@ -62,7 +62,7 @@ def test_a_released_state_opens_and_goes_on(tmp_path, sample):
 
 
 def main():
-    incident = Episode("broken-link", 38 * HOUR, 2 * HOUR)
+    incident = Episode("broken-link", MONDAY + 36 * HOUR, 2 * HOUR)
     scenario = Scenario(sessions_per_day=4000, users=2000, duration=40 * HOUR, episodes=(incident,))
     end, sent = (scenario.start + scenario.duration) // SECOND, 1
     with tempfile.TemporaryDirectory() as name, Served(Path(name), "http", config=CONFIG) as served:

@@ -45,4 +45,4 @@ class AccessRun:
 
     @property
     def alerts(self):
-        return alerts_of(self.pipeline.aggregator.watch)
+        return alerts_of(self.pipeline.aggregator.alerting)

@@ -17,7 +17,7 @@ from navtropy.alerts.models import SEVERITIES, Alert, Evidence, Severity
 from navtropy.alerts.recovery import Recovery
 from navtropy.alerts.review import Review
 from navtropy.detect.readings import Readings
-from navtropy.detect.signals import Progress, Reading, Signal
+from navtropy.detect.signals import Reading, RunCounts, Signal
 from navtropy.times import MINUTE, from_datetime, to_datetime
 
 _SETTLED = 60.0
@@ -78,14 +78,14 @@ class Incident(BaseModel):
             if joined or self.recovery.last_sign == review.now:
                 self._describe(lead, review)
 
-    def _progress(self, lead: Reading | None, review: Review) -> Progress | None:
+    def _progress(self, lead: Reading | None, review: Review) -> RunCounts | None:
         if self.failures:
             return review.readings.failures(self.failures.tally)
         if lead is None:
             return None
         if lead.signal.falls:
-            return Progress(lead.hits, lead.expected, lead.expected)
-        return Progress(lead.hits, lead.usual * lead.visitors, lead.visitors)
+            return RunCounts(lead.hits, lead.expected, lead.expected)
+        return RunCounts(lead.hits, lead.usual * lead.visitors, lead.visitors)
 
     def _describe(self, lead: Reading | None, review: Review) -> None:
         self.update(counted_until=to_datetime(review.now))

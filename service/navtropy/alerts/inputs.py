@@ -9,7 +9,7 @@ from navtropy.clicks.batch import page_key
 from navtropy.counts.families import Families
 from navtropy.counts.pages import PageTable
 from navtropy.detect.errors import ERROR, harmful
-from navtropy.detect.following import Clicks
+from navtropy.detect.following import Steps
 from navtropy.state.part import Part
 
 
@@ -25,10 +25,10 @@ class Inputs:
     def family_keys(self) -> Keys:
         return self._padded_family_keys()[:-1]
 
-    def clicks(self, transitions: Records, surprisals: Floats) -> Clicks:
+    def clicks(self, transitions: Records, surprisals: Floats) -> Steps:
         targets = transitions["target"].astype(np.intp)
         families = self._families_of(targets, transitions["time"])
-        return Clicks(transitions, self._pages.keys[targets], families, surprisals)
+        return Steps(transitions, self._pages.keys[targets], families, surprisals)
 
     def add_failures(self, failures: Records, paths: Sequence[str]) -> None:
         linked = failures["source"] != self._pages.outside[failures["site"]]

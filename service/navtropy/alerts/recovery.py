@@ -8,7 +8,7 @@ import math
 
 from pydantic import BaseModel
 
-from navtropy.detect.signals import Progress
+from navtropy.detect.signals import RunCounts
 from navtropy.times import MINUTE
 
 CALM = 10 * MINUTE
@@ -19,14 +19,14 @@ _MILDEST = 0.6
 
 class Recovery(BaseModel):
     falls: bool
-    changed: Progress
+    changed: RunCounts
     """The run's counts at `last_sign`."""
-    reviewed: Progress
+    reviewed: RunCounts
     last_sign: int
     """The last review at which the change still showed: an estimate of its end."""
     nats: float = 0
 
-    def review(self, run: Progress, now: int) -> None:
+    def review(self, run: RunCounts, now: int) -> None:
         hits, exposure = run.hits - self.reviewed.hits, run.exposure - self.reviewed.exposure
         self.reviewed = run
         if exposure <= 0 and not hits:

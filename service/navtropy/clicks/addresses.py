@@ -56,7 +56,7 @@ class Clients:
         ]
         self._kinds = Verdicts(self._kind)
 
-    def find(self, peers: Texts, forwarded: Texts, watch: ProxyWatch) -> Texts:
+    def find(self, peers: Texts, forwarded: Texts, alert_view: ProxyWatch) -> Texts:
         rows = np.flatnonzero(forwarded.present)
         clients, further = self._spelled(peers), np.zeros(len(peers), np.bool_)
         if len(rows):
@@ -69,7 +69,7 @@ class Clients:
                 further[long] = self._goes_further(forwarded[long])
         if self._listed:
             return clients
-        if (believed := watch.believed(clients, further)).any():
+        if (believed := alert_view.believed(clients, further)).any():
             chosen = believed[rows]
             clients = self._through(clients, peers, forwarded, rows[chosen], single[chosen], 1)
         return clients

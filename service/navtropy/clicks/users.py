@@ -59,7 +59,7 @@ class UserFinder:
         self._clients = Clients(settings.trusted_proxies)
 
     def find(
-        self, records: ParsedLines, rows: Ints, requests: Mask, watch: ProxyWatch
+        self, records: ParsedLines, rows: Ints, requests: Mask, alert_view: ProxyWatch
     ) -> FoundUsers:
         ids = records[Field.USER][rows]
         addressed = np.zeros(len(rows), np.bool_)
@@ -83,7 +83,9 @@ class UserFinder:
         places = np.flatnonzero(addressed | named)
         addresses = clients = records[Field.ADDRESS][rows[places]]
         if len(places):
-            addresses = self._clients.find(addresses, records[Field.FORWARDED][rows[places]], watch)
+            addresses = self._clients.find(
+                addresses, records[Field.FORWARDED][rows[places]], alert_view
+            )
             clients = addresses.joined(records[Field.AGENT][rows[places]])
         cookied = np.flatnonzero(named[places])
         without_cookie, with_cookie = _as_text(clients[cookied]), places[cookied]

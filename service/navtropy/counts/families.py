@@ -11,7 +11,7 @@ from navtropy.arrays import Ids, Ints, Keys, Records, grown
 from navtropy.clicks.batch import page_key
 from navtropy.counts.pages import PageTable, other_page
 from navtropy.counts.pattern_evidence import PatternEvidence
-from navtropy.counts.patterns import WILDCARD, Pattern, patterns
+from navtropy.counts.patterns import WILDCARD, PathPattern, patterns
 from navtropy.state.part import Part, Parts
 
 NO_FAMILY = -1
@@ -129,7 +129,7 @@ class Families:
                 self._form(site, pattern, time + 1)
                 return
 
-    def _form(self, site: str, pattern: Pattern, time: int) -> None:
+    def _form(self, site: str, pattern: PathPattern, time: int) -> None:
         if (key := page_key(site, pattern.text)) not in self._numbers:
             self._create(site, pattern.text, time)
         if pattern.plain:

@@ -3,7 +3,7 @@
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from navtropy.counts.patterns import Pattern
+from navtropy.counts.patterns import PathPattern
 from navtropy.state.part import Part
 
 ENOUGH = 60
@@ -20,7 +20,7 @@ class PatternEvidence:
         self._seen: set[int] = set()
         self._totals: dict[int, int] = {}
 
-    def add(self, key: int, pattern: Pattern, user: int) -> bool:
+    def add(self, key: int, pattern: PathPattern, user: int) -> bool:
         """Count a page of the pattern with this key. Returns whether that proves the pattern."""
         if len(self._seen) > _MOST_ENTRIES:
             self._seen, self._totals = set(), {}

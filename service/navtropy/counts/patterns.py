@@ -16,7 +16,7 @@ _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s_+.,~-]+")
 _DIGIT = re.compile(r"[0-9]")
 
 
-class Pattern(NamedTuple):
+class PathPattern(NamedTuple):
     text: str
     values: tuple[str, ...]
     """What each wildcard stands for in this name."""
@@ -27,7 +27,7 @@ class Pattern(NamedTuple):
         return PLAIN in self.weights
 
 
-def patterns(name: str) -> Iterator[Pattern]:
+def patterns(name: str) -> Iterator[PathPattern]:
     """Those with one wildcard, from the last part back, and then those with two."""
     if name[:1] != "/":
         return
@@ -43,13 +43,13 @@ def patterns(name: str) -> Iterator[Pattern]:
         # The first part tells a site's sections apart, unless it is plainly a title.
         if place > 2 or weight == LONG_SLUG:
             places.append((place, weight))
-            yield Pattern(_with_wildcards(pieces, place), (value,), (weight,))
+            yield PathPattern(_with_wildcards(pieces, place), (value,), (weight,))
         if len(places) == _DEEPEST:
             break
     for place, weight in places[1:3]:
         last, last_weight = places[0]
         values = pieces[place], pieces[last]
-        yield Pattern(_with_wildcards(pieces, place, last), values, (weight, last_weight))
+        yield PathPattern(_with_wildcards(pieces, place, last), values, (weight, last_weight))
 
 
 def _weight(value: str) -> int:

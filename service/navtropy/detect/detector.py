@@ -9,7 +9,7 @@ from navtropy.clicks.segments import DIMENSIONS, split
 from navtropy.detect.contexts import Contexts
 from navtropy.detect.deciding import Due, Tables, decide
 from navtropy.detect.errors import ERROR, Tallies
-from navtropy.detect.following import Clicks, follow
+from navtropy.detect.following import Steps, follow
 from navtropy.detect.learning import FIRST_HOURS, learn_hour
 from navtropy.detect.parameters import DEFAULTS, Parameters
 from navtropy.detect.retention import make_room
@@ -57,7 +57,7 @@ class Detector:
             self.tables = self.tables._replace(sites=sites)
         self.tables.sites["key"] = site_keys
 
-    def add(self, clicks: Clicks, errors: Records) -> None:
+    def add(self, clicks: Steps, errors: Records) -> None:
         """Neither may be earlier than `time`, nor beyond its hour."""
         self._reserve(3 * len(clicks.transitions))
         follow(clicks, errors, self._visitors, self._queue, self.tables.series, self.tables.sites)

@@ -18,7 +18,7 @@ from navtropy.native.intrinsics import prefetch
 from navtropy.native.kernels import kernel
 
 
-class Clicks(NamedTuple):
+class Steps(NamedTuple):
     """Transitions in time order, and what the detector needs to know about each."""
 
     transitions: Records
@@ -31,7 +31,7 @@ class Clicks(NamedTuple):
 
 @kernel
 def follow(
-    clicks: Clicks, errors: Records, visitors: Records, queue: Queue, series: Series, sites: Records
+    clicks: Steps, errors: Records, visitors: Records, queue: Queue, series: Series, sites: Records
 ) -> None:
     """Queue up to three trials a click, and complete each error that a visitor really met."""
     transitions, noted = clicks.transitions, 0

@@ -9,7 +9,7 @@ from navtropy.arrays import Mask
 from navtropy.detect.cusum import ALARMED, QUIET, REPORTED
 from navtropy.detect.deciding import Tables
 from navtropy.detect.series import DAY, HOURS, ONWARD, RISE, STREAKS, WEEKDAYS, forget
-from navtropy.detect.signals import PageFacts, Progress, Reading, Signal
+from navtropy.detect.signals import PageFacts, Reading, RunCounts, Signal
 from navtropy.native.index import ABSENT
 from navtropy.times import HOUR
 
@@ -133,13 +133,13 @@ class Readings:
         columns = rows["site"], self._tallies.keys.held, rows["run"]["start"]
         return list(zip(*(column[numbers].tolist() for column in columns), strict=True))
 
-    def failures(self, tally: int) -> Progress | None:
+    def failures(self, tally: int) -> RunCounts | None:
         number = self._tallies.keys.number(tally)
         if number == ABSENT:
             return None
         row = self._tallies.rows[number]
         trials = float(self._sites["trials"][row["site"]] - row["first_trials"])
-        return Progress(int(row["run"]["hits"]), float(row["run"]["expected"]), trials)
+        return RunCounts(int(row["run"]["hits"]), float(row["run"]["expected"]), trials)
 
     def hold_tally(self, tally: int) -> None:
         if (number := self._tallies.keys.number(tally)) != ABSENT:

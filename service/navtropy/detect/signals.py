@@ -66,7 +66,7 @@ class PageFacts:
     went_on: int
 
 
-class Progress(NamedTuple):
+class RunCounts(NamedTuple):
     """A run's counts so far."""
 
     hits: float

@@ -22,7 +22,7 @@ WORKING = -np.log(0.05)
 _KNOWN_HITS = 10
 
 
-class Evidence:
+class SideCounts:
     """Each array is by link. A stratum counts only if both sides have trials in it."""
 
     def __init__(self, baseline: Counts, candidate: Counts, link_of: Ints, links: int) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from navtropy.arrays import Ids, Mask
 from navtropy.clicks.segments import BROWSER_SHIFT, DEVICES
 from navtropy.detect.parameters import DEFAULTS
-from navtropy.gate.evidence import HARM, WORKING, Evidence
+from navtropy.gate.evidence import HARM, WORKING, SideCounts
 from navtropy.gate.models import Link, Outcome, Side, Verdict
 from navtropy.gate.renames import with_old_names
 from navtropy.gate.trials import Sample, Trials
@@ -62,7 +62,7 @@ def _judge(
     steps = with_old_names(baseline.steps, candidate.steps, family_of)
     trials = Trials(baseline, replace(candidate, steps=steps), family_of, now)
     old, new, ends = _side(baseline), _side(candidate), _looks(candidate.start, candidate.end)
-    looks = [Evidence(*trials.counts(end), trials.link_of, len(trials.sources)) for end in ends]
+    looks = [SideCounts(*trials.counts(end), trials.link_of, len(trials.sources)) for end in ends]
     harm, last = np.array([look.harm for look in looks]), looks[-1]
 
     def describe(link: int, look: int) -> Link:
@@ -115,7 +115,7 @@ def _looks(start: int, end: int) -> list[int]:
     return [*ends, end]
 
 
-def _link(source: str, target: str, evidence: Evidence, link: int, end: int) -> Link:
+def _link(source: str, target: str, evidence: SideCounts, link: int, end: int) -> Link:
     count, total = int(evidence.hits[link]), int(evidence.trials[link])
     usual, share = min(evidence.baseline_share[link], 1), min(count / total, 1)
     return Link(

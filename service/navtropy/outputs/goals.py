@@ -23,11 +23,11 @@ class GoalInPeriod(Goal):
 
 
 def goals_between(
-    watch: AlertView, site: str, goals: list[str], start: int, end: int, limit: int = 0
+    alert_view: AlertView, site: str, goals: list[str], start: int, end: int, limit: int = 0
 ) -> list[GoalInPeriod]:
     if not goals:
         return []
-    period = watch.links(site, start, end)
+    period = alert_view.links(site, start, end)
     links = _with_exits_on_time(period.links)
     chain = NamedChain(period.pages, links, departures(links), ModelSettings())
     sessions = int(departures(links)[OUTSIDE_STATE])
@@ -37,14 +37,14 @@ def goals_between(
             return chain.goal(page, limit)
         return Goal(goal=page, chance=0 if sessions else None, clicks=None)
 
-    start, end = watch.counted(start, end) or (start, end)
+    start, end = alert_view.counted(start, end) or (start, end)
     times = {"start": to_datetime(start), "end": to_datetime(end)}
     return [GoalInPeriod(**dict(goal(page)), **times, sessions=sessions) for page in goals]
 
 
-def recent_goals(watch: AlertView, site: str, settings: ModelSettings) -> list[GoalInPeriod]:
+def recent_goals(alert_view: AlertView, site: str, settings: ModelSettings) -> list[GoalInPeriod]:
     goals = list(dict.fromkeys(settings.goals))
-    return goals_between(watch, site, goals, watch.clock - RECENT, watch.clock)
+    return goals_between(alert_view, site, goals, alert_view.clock - RECENT, alert_view.clock)
 
 
 def _with_exits_on_time(links: Counts) -> Counts:

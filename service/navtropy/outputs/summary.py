@@ -19,12 +19,12 @@ class SiteSummary(GroupSummary, AlertSummary, ModelSummary, SiteTotals):
 
 def summarise(results: Results, site: str) -> SiteSummary:
     analysis, status = results.analysis(site), results.status()
-    assert status.watch
+    assert status.alert_view
     return SiteSummary(
         **dict(status.totals.site(site)),
         **dict(analysis.model.summary()),
-        **dict(status.watch.summary(site)),
+        **dict(status.alert_view.summary(site)),
         **dict(analysis.groups.summary()),
-        coverage=status.watch.coverage(site, COVERED_LINKS),
-        recent_goals=recent_goals(status.watch, site, analysis.model.settings),
+        coverage=status.alert_view.coverage(site, COVERED_LINKS),
+        recent_goals=recent_goals(status.alert_view, site, analysis.model.settings),
     )

@@ -53,7 +53,7 @@ class Aggregator:
         self.steps = StepLog(settings.counts.max_steps, fields)
         self.annotations = Annotations(settings.model.goals, self._site_links)
         self._releases = Releases(fields, self.segments)
-        self.watch: Alerting | None = None
+        self.alerting: Alerting | None = None
         self.clock = NEVER
         self._first_click: int | None = None
         self._retention = Retention(pages, self.links, settings.counts.max_links)
@@ -61,7 +61,7 @@ class Aggregator:
             from navtropy.alerts import alerting
 
             tables = pages, self.links, self.families, self.viewers, self.segments.name
-            self.watch = alerting.Alerting(settings.alerts, *tables)
+            self.alerting = alerting.Alerting(settings.alerts, *tables)
 
     def add(self, batches: Iterable[Records | FailureBatch]) -> None:
         for batch in batches:
@@ -78,24 +78,24 @@ class Aggregator:
         if self._first_click is None:
             self._first_click = int(transitions[0]["time"])
         links = self.links.add(transitions)
-        if self.watch:
+        if self.alerting:
             self.histories.add(transitions)
             self.families.add(self.viewers.add(transitions))
             self.segments.add(transitions)
             self.steps.add(transitions)
             self.annotations.mark(self._releases.add(transitions, self.pages.site_names))
-            self.watch.add(transitions, links)
+            self.alerting.add(transitions, links)
 
     def _add_failures(self, failures: FailureBatch) -> None:
-        if self.watch:
+        if self.alerting:
             self.failures.add(failures)
-            self.watch.add_failures(*failures)
+            self.alerting.add_failures(*failures)
 
     def advance(self, clock: int) -> None:
         """Say that every transition before this time has been added."""
         self.clock = clock
-        if self.watch and clock > NEVER:
-            self.watch.advance(clock)
+        if self.alerting and clock > NEVER:
+            self.alerting.advance(clock)
 
     def rewind(self, clock: int) -> None:
         """Go on from an earlier clock, because wrong times had moved it."""
@@ -104,8 +104,8 @@ class Aggregator:
         self.failures.rewind(clock)
         self.families.rewind(clock)
         self.steps.rewind(clock)
-        if self.watch:
-            self.watch.rewind(clock)
+        if self.alerting:
+            self.alerting.rewind(clock)
 
     def make_room(self) -> tuple[Ids, Ids] | None:
         """Returns the new numbers of the pages and sites, if some had to go."""
@@ -124,8 +124,8 @@ class Aggregator:
         numbers = rename_table(self.pages, renamer)
         self.renumber(*numbers)
         self.families.regroup(self.viewers.sightings(self.clock))
-        if self.watch:
-            self.watch.learn_afresh()
+        if self.alerting:
+            self.alerting.learn_afresh()
         return numbers
 
     def recall_viewers(self, users: PackedUsers) -> None:
@@ -143,12 +143,12 @@ class Aggregator:
         self.viewers.renumber(pages)
         self.families.renumber(pages)
         self.steps.renumber(pages)
-        if self.watch:
-            self.watch.renumber(renumbering)
+        if self.alerting:
+            self.alerting.renumber(renumbering)
 
     def alert_view(self) -> "AlertView":
-        assert self.watch
-        view = self.watch.view()
+        assert self.alerting
+        view = self.alerting.view()
         return replace(view, alerts=self.annotations.annotated(view.alerts))
 
     def status(self, reading: InputReport, users: UserReport) -> Status:
@@ -158,7 +158,7 @@ class Aggregator:
         counted = int(totals.by_site["clicks"].sum()) + later.total()
         return Status(
             totals=totals,
-            watch=self.alert_view() if self.watch else None,
+            alert_view=self.alert_view() if self.alerting else None,
             annotations=self.annotations.view(),
             steps=RecentSteps.of(self.steps, self.pages, self.families, self.segments, self.clock),
             dropped=dict(sorted((Counter(reading.dropped) + later).items())),
@@ -212,7 +212,7 @@ class Aggregator:
             "annotations": self.annotations.save(),
             "releases": self._releases.save(),
         }
-        return parts | (prefixed("alerting", self.watch.save()) if self.watch else {})
+        return parts | (prefixed("alerting", self.alerting.save()) if self.alerting else {})
 
     def restore(self, parts: Parts) -> None:
         """Call once the pages are restored."""
@@ -228,5 +228,5 @@ class Aggregator:
             self.viewers.restore(under("viewers", parts))
             self.families.restore(under("families", parts))
             self.segments.restore(parts["segments"])
-        if self.watch:
-            self.watch.restore(under("alerting", parts))
+        if self.alerting:
+            self.alerting.restore(under("alerting", parts))

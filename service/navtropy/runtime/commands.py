@@ -58,8 +58,8 @@ class AcceptAlert(AggregatorCommand):
     id: str
 
     def apply(self, aggregator: Aggregator) -> None:
-        if aggregator.watch:
-            aggregator.watch.accept(self.id)
+        if aggregator.alerting:
+            aggregator.alerting.accept(self.id)
 
 
 Command = EraseUser | AggregatorCommand

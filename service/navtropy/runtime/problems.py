@@ -30,10 +30,10 @@ def of_input(
 
 def of_learning(status: Status) -> Iterator[Problem]:
     """Of the busiest sites only: a small one beside them is expected to have too few visitors."""
-    assert status.watch
+    assert status.alert_view
     clicks, sites = status.totals.by_site["clicks"], status.totals.sites
     for rank, site in enumerate(nlargest(_SITES_CHECKED, sites, key=lambda s: clicks[sites[s]])):
-        learning = status.watch.summary(site).learning
+        learning = status.alert_view.summary(site).learning
         if (
             learning.ready
             and not learning.tested_links

@@ -16,7 +16,7 @@ from navtropy.runtime.aggregator import Aggregator
 from navtropy.runtime.analysis_thread import AnalysisThread
 from navtropy.runtime.liveness import Liveness
 from navtropy.runtime.messages import InputReport
-from navtropy.runtime.requests import Requests
+from navtropy.runtime.requests import TaskRequests
 from navtropy.runtime.results import CheckpointStatus, Status
 from navtropy.state.part import Parts
 from navtropy.times import to_datetime, wall_clock
@@ -49,8 +49,8 @@ class Publisher:
         delivering: bool = True,
     ) -> None:
         """Unless `delivering`, another worker decides which alerts are live, and sends them."""
-        assert aggregator.watch
-        self.requests = Requests()
+        assert aggregator.alerting
+        self.requests = TaskRequests()
         self.notifier = Notifier(settings.alerts)
         self.analysis = AnalysisThread(
             settings, self.status, lambda: self.requests.ask(host.snapshot), saved.get("groups")
@@ -59,7 +59,7 @@ class Publisher:
             self.notifier.restore(saved["notifier"])
         self.due = 0.0
         """When the status will next be renewed."""
-        self._aggregator, self._alerting, self._host = aggregator, aggregator.watch, host
+        self._aggregator, self._alerting, self._host = aggregator, aggregator.alerting, host
         self._settings, self._delivering = settings, delivering
         self._health, self._liveness = HealthMonitor(saved.get("health")), Liveness()
         self._saved_revisions = self._revisions()
@@ -130,14 +130,14 @@ class Publisher:
 
     def _new_status(self, reading: InputReport, saving: CheckpointStatus) -> Status:
         status, health = self._host.status(reading), self._health
-        assert status.watch
-        view = replace(status.watch, alerts=(*status.watch.alerts, *health.alerts))
-        return replace(status, watch=view, problems=health.sentences, checkpoint=saving)
+        assert status.alert_view
+        view = replace(status.alert_view, alerts=(*status.alert_view.alerts, *health.alerts))
+        return replace(status, alert_view=view, problems=health.sentences, checkpoint=saving)
 
     def _problems(
         self, reading: InputReport, saving: CheckpointStatus, now: int
     ) -> Iterator[Problem]:
-        view, settings = self._status.watch, self._settings.alerts
+        view, settings = self._status.alert_view, self._settings.alerts
         assert view
         # A site's silence has its own alert, which one on the only source would only repeat.
         explained = len(reading.sources) == 1 and any(

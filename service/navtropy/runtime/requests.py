@@ -13,7 +13,7 @@ from navtropy.errors import NavtropyError
 Answer = TypeVar("Answer")
 
 
-class Requests:
+class TaskRequests:
     def __init__(self) -> None:
         self._waiting = queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]]()
         self._closed = False

@@ -44,7 +44,7 @@ class Status:
     """The figures that are current as of the latest click."""
 
     totals: Totals
-    watch: AlertView | None
+    alert_view: AlertView | None
     dropped: dict[str, int]
     first_click: int | None
     clock: int | None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from navtropy.sources.content import Content, Read
 from navtropy.sources.framing.json_objects import split_objects
-from navtropy.sources.framing.layout import Framing, Layout
+from navtropy.sources.framing.layout import Framing, RecordLayout
 from navtropy.sources.framing.quoted_cells import join_rows
 from navtropy.sources.framing.split_lines import join_cri, join_docker
 from navtropy.sources.source import Chunk
@@ -69,10 +69,10 @@ class RecordCutter:
     it again to a new cutter with the same `layout` and `skipping`.
     """
 
-    def __init__(self, stream: str, layout: Layout | None = None, *, skipping: bool = False):
+    def __init__(self, stream: str, layout: RecordLayout | None = None, *, skipping: bool = False):
         self._stream = stream
         self._lines = LineCutter(stream, skipping=skipping)
-        self.layout = layout or Layout()
+        self.layout = layout or RecordLayout()
 
     @property
     def waiting(self) -> bytes:

@@ -14,7 +14,7 @@ _MAX_ANSWER_BYTES = 1024
 
 
 @dataclass(frozen=True)
-class Problem:
+class Refusal:
     reason: str
     refused: bool = False
     """The receiver blames the message, so sending it again would only block those behind it."""
@@ -27,20 +27,20 @@ class Endpoint:
         self._format = format
         self._client: httpx.Client | None = None
 
-    def post(self, body: object) -> Problem | None:
+    def post(self, body: object) -> Refusal | None:
         try:
             self._client = self._client or http_client(TIMEOUT_SECONDS)
             with self._client.stream("POST", self._format.url, json=body) as response:
                 answer = next(response.iter_bytes(), b"")[:_MAX_ANSWER_BYTES]
         except Exception as error:  # The SOCKS library raises errors that httpx does not wrap.
-            return Problem(explain(error))
+            return Refusal(explain(error))
         return self._judge(response, answer.decode(errors="replace").strip())
 
     def close(self) -> None:
         if self._client:
             self._client.close()
 
-    def _judge(self, response: httpx.Response, answer: str) -> Problem | None:
+    def _judge(self, response: httpx.Response, answer: str) -> Refusal | None:
         status = self._format.status(response.status_code, answer)
         if httpx.codes.is_success(status):
             return None
@@ -49,4 +49,4 @@ class Endpoint:
         if re.fullmatch(r"[a-z_]{1,40}", answer) and answer not in str(self._format.url):
             reason += f", {answer}"
         wait = re.fullmatch(r"\d{1,9}(\.\d+)?", response.headers.get("Retry-After", ""))
-        return Problem(reason, status in _REFUSALS, float(wait[0]) if wait else 0)
+        return Refusal(reason, status in _REFUSALS, float(wait[0]) if wait else 0)

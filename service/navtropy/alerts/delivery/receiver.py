@@ -11,7 +11,7 @@ from typing import Any
 
 import xxhash
 
-from navtropy.alerts.delivery.endpoint import TIMEOUT_SECONDS, Endpoint, Problem
+from navtropy.alerts.delivery.endpoint import TIMEOUT_SECONDS, Endpoint, Refusal
 from navtropy.alerts.delivery.formats.registry import FORMATS, format_name
 from navtropy.alerts.delivery.notice import Labels, Notice
 from navtropy.alerts.models import SEVERITIES, Alert
@@ -143,12 +143,12 @@ class Receiver:
 
     def _attempt(
         self, endpoint: Endpoint, write: Callable[[Any], object], subject: object
-    ) -> Problem | None:
+    ) -> Refusal | None:
         try:
             body = write(subject)
         except Exception as error:  # A fault in one message must not end the thread.
             log.exception("cannot write a message for %s", self.name)
-            problem: Problem | None = Problem(f"navtropy raised {type(error).__name__}", True)
+            problem: Refusal | None = Refusal(f"navtropy raised {type(error).__name__}", True)
         else:
             if body is None:
                 return None

@@ -4,13 +4,13 @@ import secrets
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
-from navtropy.alerts.delivery.endpoint import Endpoint, Problem
+from navtropy.alerts.delivery.endpoint import Endpoint, Refusal
 from navtropy.alerts.delivery.notice import Labels, Notice
 from navtropy.alerts.delivery.receiver import Receiver
 from navtropy.alerts.models import Alert
 
 
-def send_trial(receiver: Receiver, *, resolve: bool) -> Problem | None:
+def send_trial(receiver: Receiver, *, resolve: bool) -> Refusal | None:
     """Tries once, at the lowest severity that the receiver takes."""
     now = datetime.now(UTC)
     alert = Alert(

@@ -10,7 +10,7 @@ from navtropy.markov.chain.flow import link_shares, link_sources
 from navtropy.markov.tables import Counts
 
 
-class Coverage(NamedTuple):
+class SampleCoverage(NamedTuple):
     covered: float
     """The share of transitions that leave pages which pass the check."""
     growth: float
@@ -32,7 +32,7 @@ def hoeffding_margin(departures: Floats, risk: float) -> Floats:
         return np.sqrt(math.log(2 / risk) / (2 * departures))
 
 
-def coverage(departures: Floats, needed: int, wanted: float) -> Coverage | None:
+def coverage(departures: Floats, needed: int, wanted: float) -> SampleCoverage | None:
     """The growth supposes that pages keep their present shares of the traffic."""
     busiest = np.sort(departures[departures > 0])[::-1]
     if not len(busiest):
@@ -40,7 +40,7 @@ def coverage(departures: Floats, needed: int, wanted: float) -> Coverage | None:
     running = np.cumsum(busiest)
     last_wanted = busiest[np.searchsorted(running / running[-1], wanted)]
     covered = busiest[busiest >= needed].sum() / running[-1]
-    return Coverage(float(covered), max(1.0, float(needed / last_wanted)))
+    return SampleCoverage(float(covered), max(1.0, float(needed / last_wanted)))
 
 
 def settling_departures(counts: Counts, epsilon: float) -> Floats:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 
 from navtropy.alerts.models import Alert, MainLink, Point
-from navtropy.outputs.api.context import SiteName, Watched
+from navtropy.outputs.api.context import Alerts, SiteName
 from navtropy.outputs.api.parameters import AskedPeriod
 
 router = APIRouter(tags=["alerts"])
@@ -13,7 +13,7 @@ router = APIRouter(tags=["alerts"])
 
 @router.get("/alerts")
 def alerts(
-    watch: Watched,
+    alert_view: Alerts,
     site: str | None = None,
     active: bool | None = None,
     by: Literal["goals_lost", "started"] = "goals_lost",
@@ -24,7 +24,7 @@ def alerts(
     """
     found = [
         alert
-        for alert in watch.alerts
+        for alert in alert_view.alerts
         if (site is None or alert.site in (site, None)) and active in (None, alert.ended is None)
     ]
     found.sort(key=lambda alert: alert.started, reverse=True)
@@ -35,18 +35,18 @@ def alerts(
 
 @router.get("/sites/{site}/coverage")
 def coverage(
-    site: SiteName, watch: Watched, limit: Annotated[int, Query(ge=1, le=5000)] = 100
+    site: SiteName, alert_view: Alerts, limit: Annotated[int, Query(ge=1, le=5000)] = 100
 ) -> list[MainLink]:
     """The main links, the most followed first, and how soon a break of each would be noticed."""
-    return watch.coverage(site, limit)
+    return alert_view.coverage(site, limit)
 
 
 @router.get("/sites/{site}/series")
 def series(
     site: SiteName,
-    watch: Watched,
+    alert_view: Alerts,
     period: AskedPeriod,
     limit: Annotated[int, Query(ge=1, le=5000)] = 500,
 ) -> list[Point]:
     """Recent entropy with its band: every 5 minutes for a day, and hourly before that."""
-    return watch.series(site, *(period or (0, watch.clock)), limit)
+    return alert_view.series(site, *(period or (0, alert_view.clock)), limit)

@@ -41,11 +41,11 @@ def _site(site: SiteName, results: Current) -> SiteAnalysis:
     return results.analysis(site)
 
 
-async def _watch(results: Current) -> AlertView:
-    watch = results.status().watch
-    assert watch
-    return watch
+async def _alerts(results: Current) -> AlertView:
+    alert_view = results.status().alert_view
+    assert alert_view
+    return alert_view
 
 
 Site = Annotated[SiteAnalysis, Depends(_site)]
-Watched = Annotated[AlertView, Depends(_watch)]
+Alerts = Annotated[AlertView, Depends(_alerts)]

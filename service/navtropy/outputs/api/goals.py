@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException
 
 from navtropy.analysis.results import Goal
-from navtropy.outputs.api.context import Site, Watched
+from navtropy.outputs.api.context import Alerts, Site
 from navtropy.outputs.api.model import Limit, Page, refusals
 from navtropy.outputs.api.parameters import AskedPeriod
 from navtropy.outputs.goals import GoalInPeriod, goals_between
@@ -25,7 +25,7 @@ Origin = Annotated[str | None, Depends(_origin)]
 
 @router.get("/goals")
 def goals(
-    site: Site, watch: Watched, period: AskedPeriod, origin: Origin, limit: Limit = 20
+    site: Site, alert_view: Alerts, period: AskedPeriod, origin: Origin, limit: Limit = 20
 ) -> list[GoalInPeriod] | list[Goal]:
     """For each configured goal, the chance of reaching it in a session and from the top pages."""
     lifetime = site.model.goals(limit)
@@ -33,15 +33,22 @@ def goals(
         return [site.model.goal(g.goal, origin=origin) if g.chance else g for g in lifetime]
     if period is None:
         return lifetime
-    return goals_between(watch, site.counts.name, [each.goal for each in lifetime], *period, limit)
+    return goals_between(
+        alert_view, site.counts.name, [each.goal for each in lifetime], *period, limit
+    )
 
 
 @router.get("/goal")
 def goal(
-    site: Site, watch: Watched, page: Page, period: AskedPeriod, origin: Origin, limit: Limit = 20
+    site: Site,
+    alert_view: Alerts,
+    page: Page,
+    period: AskedPeriod,
+    origin: Origin,
+    limit: Limit = 20,
 ) -> GoalInPeriod | Goal:
     """The same for any page."""
     if period is None:
         return site.model.goal(page, limit, origin)
     site.model.state(page)  # A mistyped page is refused, and not given a chance of 0.
-    return goals_between(watch, site.counts.name, [page], *period, limit)[0]
+    return goals_between(alert_view, site.counts.name, [page], *period, limit)[0]

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import Depends, HTTPException, Request
 from pydantic import AfterValidator
 
-from navtropy.outputs.api.context import Watched
+from navtropy.outputs.api.context import Alerts
 from navtropy.times import from_datetime
 
 
@@ -22,13 +22,13 @@ Time = Annotated[datetime, AfterValidator(_in_utc)]
 
 
 async def _period(
-    watch: Watched, start: Time | None = None, end: Time | None = None
+    alert_view: Alerts, start: Time | None = None, end: Time | None = None
 ) -> tuple[int, int] | None:
     if start and end and start >= end:
         raise HTTPException(422, "the period must start before it ends")
     if start is None and end is None:
         return None
-    return from_datetime(start) if start else 0, from_datetime(end) if end else watch.clock
+    return from_datetime(start) if start else 0, from_datetime(end) if end else alert_view.clock
 
 
 AskedPeriod = Annotated[tuple[int, int] | None, Depends(_period)]

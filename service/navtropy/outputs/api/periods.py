@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Query
 
-from navtropy.outputs.api.context import Current, SiteName, Watched
+from navtropy.outputs.api.context import Alerts, Current, SiteName
 from navtropy.outputs.api.model import Page
 from navtropy.outputs.api.parameters import AskedPeriod, Time
 from navtropy.outputs.periods import comparison
@@ -37,7 +37,7 @@ def segments(site: SiteName, results: Current) -> list[str]:
 @router.get("/compare")
 def compare(
     history: History,
-    watch: Watched,
+    alert_view: Alerts,
     before_start: Time,
     before_end: Time,
     after_start: Time,
@@ -46,7 +46,7 @@ def compare(
 ) -> comparison.Comparison:
     """The links whose share differs between two periods by more than chance explains."""
     before = from_datetime(before_start), from_datetime(before_end)
-    after = from_datetime(after_start), from_datetime(after_end) if after_end else watch.clock
+    after = from_datetime(after_start), from_datetime(after_end) if after_end else alert_view.clock
     if before[0] >= before[1] or after[0] >= after[1]:
         raise HTTPException(422, "each period must start before it ends")
     return comparison.compare(history, before, after, by_family=level == "family")
@@ -55,7 +55,7 @@ def compare(
 @router.get("/link")
 def link(
     history: History,
-    watch: Watched,
+    alert_view: Alerts,
     source: Annotated[Page, Query(alias="from")],
     target: Annotated[Page, Query(alias="to")],
     period: AskedPeriod,
@@ -69,7 +69,7 @@ def link(
     for place in (source, target):
         if not history.pages_of(place).any():
             raise HTTPException(404, f"no page is named {place[:200]!r}")
-    period = period or (watch.clock - DAY, watch.clock)
+    period = period or (alert_view.clock - DAY, alert_view.clock)
     until = from_datetime(usual_until) if usual_until else period[0]
     usual, points = share_points(history, (source, target), period, until)
     fields = {"segment": segment, "kept_from": to_datetime(history.kept_from), "usual": usual}

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from navtropy.alerts.models import Alert
 from navtropy.alerts.mutes import LONGEST, MAX_MUTES, Mute
-from navtropy.outputs.api.context import Current, Watched
+from navtropy.outputs.api.context import Alerts, Current
 from navtropy.outputs.api.writes import Body, Writable, documented, json_body
 from navtropy.runtime.commands import AcceptAlert, AddMute, RemoveMute
 from navtropy.times import to_datetime
@@ -27,9 +27,9 @@ class NewMute(Body):
 
 
 @router.post("/alerts/{id}/accept")
-def accept(service: Writable, watch: Watched, id: str) -> Alert:
+def accept(service: Writable, alert_view: Alerts, id: str) -> Alert:
     """End an open alert, and learn its change as normal. Other alerts stay as they are."""
-    alert = next((alert for alert in watch.alerts if alert.id == id), None)
+    alert = next((alert for alert in alert_view.alerts if alert.id == id), None)
     if alert is None:
         raise HTTPException(404, "no alert has this id")
     if alert.accepted:
@@ -40,7 +40,7 @@ def accept(service: Writable, watch: Watched, id: str) -> Alert:
         raise HTTPException(409, "this alert is not about navigation, and ends only with its cause")
     service.execute(AcceptAlert(id=id))
     # It is not read back, as a worker that only follows the group may not have seen the change yet.
-    ended = max(alert.started, to_datetime(watch.clock))
+    ended = max(alert.started, to_datetime(alert_view.clock))
     return alert.model_copy(update={"accepted": True, "ended": ended})
 
 

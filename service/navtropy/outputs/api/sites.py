@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from navtropy.alerts.models import Learning
 from navtropy.clicks.drops import MEANINGS
 from navtropy.outputs import exports
-from navtropy.outputs.api.context import Current, SiteName, Watched
+from navtropy.outputs.api.context import Alerts, Current, SiteName
 from navtropy.outputs.summary import SiteSummary, summarise
 from navtropy.runtime.results import SourceStatus
 from navtropy.times import HOUR, to_datetime, wall_clock
@@ -26,14 +26,14 @@ class ListedSite(BaseModel):
     learning: Learning
 
 
-class NotAPage(BaseModel):
+class ListedNonPage(BaseModel):
     site: str
     path: str
     reason: str = Field(description="That under which its requests are dropped.")
     evidence: str
 
 
-class FailedRequests(BaseModel):
+class HourlyFailures(BaseModel):
     hour: datetime = Field(description="When it began.")
     source: str = Field(description="The page that the Referer named, or (outside).")
     path: str = Field(description="(other) for the paths that only one visitor asked for.")
@@ -50,7 +50,9 @@ class Input(BaseModel):
     late: int
     dropped: dict[str, int]
     drop_meanings: dict[str, str]
-    not_pages: list[NotAPage] = Field(description="Paths that the traffic shows to be no pages.")
+    not_pages: list[ListedNonPage] = Field(
+        description="Paths that the traffic shows to be no pages."
+    )
     first_click: datetime | None
     clock: datetime | None = Field(description="The event time up to which all is counted.")
     kept_from: datetime | None = Field(description="How far back counts by time go.")
@@ -62,7 +64,7 @@ class Input(BaseModel):
 
 
 @router.get("/sites")
-def sites(results: Current, watch: Watched) -> list[ListedSite]:
+def sites(results: Current, alert_view: Alerts) -> list[ListedSite]:
     """The busiest first."""
     totals = results.status().totals
     clicks = totals.by_site["clicks"].tolist()
@@ -70,8 +72,8 @@ def sites(results: Current, watch: Watched) -> list[ListedSite]:
         ListedSite(
             name=name,
             clicks=clicks[site],
-            last_click=_time(watch.last_click(name)),
-            learning=watch.learning(name),
+            last_click=_time(alert_view.last_click(name)),
+            learning=alert_view.learning(name),
         )
         for name, site in totals.sites.items()
     ]
@@ -79,7 +81,7 @@ def sites(results: Current, watch: Watched) -> list[ListedSite]:
 
 
 @router.get("/input")
-def input_health(results: Current, watch: Watched) -> Input:
+def input_health(results: Current, alert_view: Alerts) -> Input:
     status = results.status()
     saved_at = status.checkpoint.saved_at if status.checkpoint else None
     return Input(
@@ -91,10 +93,10 @@ def input_health(results: Current, watch: Watched) -> Input:
         drop_meanings={
             d.reason: text for d, text in MEANINGS.items() if d.reason in status.dropped
         },
-        not_pages=[NotAPage(**path._asdict()) for path in status.learned],
+        not_pages=[ListedNonPage(**path._asdict()) for path in status.learned],
         first_click=_time(status.first_click),
         clock=_time(status.clock),
-        kept_from=_time(watch.kept_from if status.clicks else None),
+        kept_from=_time(alert_view.kept_from if status.clicks else None),
         now=to_datetime(wall_clock()),
         checkpoint_age=None if saved_at is None else time.time() - saved_at,
         sources=status.sources,
@@ -119,11 +121,11 @@ def edges(site: SiteName, results: Current) -> StreamingResponse:
 @router.get("/sites/{site}/failures")
 def failures(
     site: SiteName, results: Current, limit: Annotated[int, Query(ge=1, le=100_000)] = 1000
-) -> list[FailedRequests]:
+) -> list[HourlyFailures]:
     """Failed requests and redirects by the hour, latest first. Robots' and assets' are left out."""
     tally = results.status().failures
     return [
-        FailedRequests(**count._asdict() | {"hour": to_datetime(count.hour * HOUR)})
+        HourlyFailures(**count._asdict() | {"hour": to_datetime(count.hour * HOUR)})
         for count in (tally.of_site(site)[:limit] if tally else [])
     ]
 

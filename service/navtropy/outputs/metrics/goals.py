@@ -9,14 +9,14 @@ from navtropy.analysis.model import ModelAnalysis
 from navtropy.outputs.goals import recent_goals
 
 
-def families(watch: AlertView, models: Mapping[str, ModelAnalysis]) -> Iterator[Metric]:
+def families(alert_view: AlertView, models: Mapping[str, ModelAnalysis]) -> Iterator[Metric]:
     chance = GaugeMetricFamily(
         "navtropy_goal_recent_probability",
         "Chance that a session reaches the goal page, in the last hour of event time.",
         labels=["site", "goal"],
     )
     for site, model in models.items():
-        for goal in recent_goals(watch, site, model.settings):
+        for goal in recent_goals(alert_view, site, model.settings):
             if goal.chance is not None:
                 chance.add_metric([site, goal.goal], goal.chance)
     yield chance

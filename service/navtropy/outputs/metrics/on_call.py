@@ -29,11 +29,11 @@ def families(status: Status) -> Iterator[Metric]:
 
 
 def _samples(status: Status) -> Iterator[tuple[str, list[str], float]]:
-    assert status.watch
-    live = [alert for alert in status.watch.alerts if alert.live and not alert.ended]
+    assert status.alert_view
+    live = [alert for alert in status.alert_view.alerts if alert.live and not alert.ended]
     markers = {marker.site: marker.time.timestamp() for marker in status.annotations.markers}
     mutes = Counter(mute.site for mute in status.annotations.mutes)
-    for site in status.watch.site_numbers:
+    for site in status.alert_view.site_numbers:
         own = [alert for alert in live if alert.site == site]
         on_links = Counter(a.severity for a in own if a.kind == "transition" and not a.muted_until)
         for severity in SEVERITIES:

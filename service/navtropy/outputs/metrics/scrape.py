@@ -27,15 +27,15 @@ class Scrape:
 
     def _families(self, status: Status) -> Iterator[Metric]:
         analyses = self._service.analyses()
-        assert status.watch
+        assert status.alert_view
         yield from counts.families(status)
         yield from beacon.families(self._refused_reports)
         sources = [source.name for source in status.sources]
-        yield from alerts.families(status.watch, sources, self._service.notifier)
+        yield from alerts.families(status.alert_view, sources, self._service.notifier)
         yield from on_call.families(status)
         models = {site: each.model for site, each in analyses.items()}
         yield from model.families(models)
-        yield from goals.families(status.watch, models)
+        yield from goals.families(status.alert_view, models)
         yield from groups.families({site: each.groups for site, each in analyses.items()})
 
     def text(self) -> bytes:

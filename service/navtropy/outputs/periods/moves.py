@@ -60,8 +60,8 @@ class SiteHistory:
     """
 
     def __init__(self, status: Status, site: str, segment: str | None = None) -> None:
-        assert status.watch
-        self._watch, self._steps, self._name = status.watch, status.steps, site
+        assert status.alert_view
+        self._watch, self._steps, self._name = status.alert_view, status.steps, site
         self._site, self._graph = self._watch.site_numbers[site], self._watch.layout.graph
         self._pages = len(self._graph.site_of)
         self._own_steps = None if segment is None else self._steps_of(segment)

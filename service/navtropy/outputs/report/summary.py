@@ -16,7 +16,7 @@ _MORE = "--full adds every alert, trails, clones and groups. --html FILE writes 
 
 def as_json(results: Results) -> dict[str, Any]:
     status = results.status()
-    if status.watch:
+    if status.alert_view:
         from navtropy.outputs.summary import summarise
 
         sites: dict[str, SiteTotals] = {s: summarise(results, s) for s in status.totals.sites}
@@ -36,15 +36,15 @@ def sections(results: Results, full: bool = False) -> Iterator[RenderableType]:
     yield _input(status, None if full else _DROPS_SHOWN)
     totals = {site: status.totals.site(site) for site in status.totals.sites}
     sites = sorted(totals, key=lambda site: -totals[site].clicks)
-    in_detail = _SITES_SHOWN if full or not status.watch else 1
+    in_detail = _SITES_SHOWN if full or not status.alert_view else 1
     for site in sites[:in_detail]:
         yield title(f"Site: {site}")
         yield from map(Paragraph, _sentences(totals[site]))
-        if status.watch:
+        if status.alert_view:
             yield from _findings(results, site, full)
     if others := sites[in_detail:]:
         yield _other_sites(status, others)
-    if status.watch and not full:
+    if status.alert_view and not full:
         yield ""
         yield Paragraph(_MORE, style="dim")
 
@@ -61,16 +61,16 @@ def _input(status: Status, most: int | None) -> Paragraph:
 def _findings(results: Results, site: str, full: bool) -> Iterator[RenderableType]:
     from navtropy.outputs.report import alerts, groups, model
 
-    watch, analysis = results.status().watch, results.analysis(site)
-    assert watch
-    summary = watch.summary(site)
+    alert_view, analysis = results.status().alert_view, results.analysis(site)
+    assert alert_view
+    summary = alert_view.summary(site)
     if summary.recent_entropy is not None:
         band = summary.recent_entropy_band
         usual = f" (usually {band[0]:.2f} to {band[1]:.2f})" if band else ""
         yield Paragraph(f"Recent entropy: {summary.recent_entropy:.2f} bits{usual}.")
     if not full:
         yield Paragraph(groups.sentence(analysis.groups))
-    yield alerts.section(summary, watch.coverage(site), full)
+    yield alerts.section(summary, alert_view.coverage(site), full)
     yield model.section(analysis.model, full)
     if full:
         yield groups.section(analysis.groups)
@@ -78,10 +78,14 @@ def _findings(results: Results, site: str, full: bool) -> Iterator[RenderableTyp
 
 def _other_sites(status: Status, sites: list[str]) -> RenderableType:
     """Those with alerts come first."""
-    alerts = status.watch.alerts if status.watch else ()
+    alerts = status.alert_view.alerts if status.alert_view else ()
     fired = Counter(alert.site for alert in alerts if alert.severity != "info")
     rows = (
-        [f"{status.totals.site(site).clicks:,}", f"{fired[site]:,}" if status.watch else "–", site]
+        [
+            f"{status.totals.site(site).clicks:,}",
+            f"{fired[site]:,}" if status.alert_view else "–",
+            site,
+        ]
         for site in sorted(sites, key=lambda site: -fired[site])[:_OTHER_SITES_SHOWN]
     )
     more = f" ({len(sites):,}; --json has them all)" * (len(sites) > _OTHER_SITES_SHOWN)

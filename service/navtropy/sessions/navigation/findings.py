@@ -31,7 +31,7 @@ class WrongReturns(NamedTuple):
 Mistake = NotAPage | Robot | WrongReturns
 
 
-class Failures(NamedTuple):
+class FailureRows(NamedTuple):
     rows: Records
     """`FAILURE` records, but for their sites and sources."""
     sources: Keys
@@ -49,7 +49,7 @@ class Stretch(NamedTuple):
     name_of: Callable[[int], PageName]
     """The same by name, given a click's place."""
     until: int
-    failures: Failures
+    failures: FailureRows
     mistake: Mistake | None
 
 

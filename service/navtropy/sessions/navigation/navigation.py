@@ -14,7 +14,7 @@ from navtropy.sessions.navigation import output, saving
 from navtropy.sessions.navigation.clients import IDLE, ClientTable
 from navtropy.sessions.navigation.facts import Facts
 from navtropy.sessions.navigation.findings import (
-    Failures,
+    FailureRows,
     LearnedPath,
     Mistake,
     NotAPage,
@@ -207,11 +207,11 @@ def _by_reason(counts: Ints) -> dict[str, int]:
     }
 
 
-def _failures(notes: Records, batch: NamedRows) -> Failures:
+def _failures(notes: Records, batch: NamedRows) -> FailureRows:
     rows, failures = batch.rows.take(notes["row"]), np.zeros(len(notes), FAILURE)
     for name in ("time", "status", "method"):
         failures[name] = rows[name]
     failures["segment"], failures["visitor"] = notes["segment"], notes["number"]
     failures["flags"] = notes["detail"]
     pages, failures["path"] = np.unique(rows["page"], return_inverse=True)
-    return Failures(failures, notes["page"], [batch.names[page] for page in pages.tolist()])
+    return FailureRows(failures, notes["page"], [batch.names[page] for page in pages.tolist()])

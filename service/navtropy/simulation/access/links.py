@@ -61,7 +61,7 @@ KIND = {name: number for number, name in enumerate([*_SHARES, BACK, RELOAD, LEAV
 
 
 @dataclass(frozen=True)
-class Link:
+class ShopLink:
     source: str
     target: str
     form: str | None = None
@@ -69,7 +69,7 @@ class Link:
 
 
 LINKS = [
-    Link(source, target, _FORMS.get((source, target)))
+    ShopLink(source, target, _FORMS.get((source, target)))
     for source, shares in _SHARES.items()
     for target in (*shares, LEAVE)
 ]

@@ -8,8 +8,8 @@ from dataclasses import asdict
 from navtropy.sources.files.finding import Kin, Pattern
 from navtropy.sources.files.identity import TAIL_BYTES, Head, Stream, Streams, begins, checksum
 from navtropy.sources.files.logfile import LogFile
-from navtropy.sources.files.watching import Watched
-from navtropy.sources.framing.layout import Layout
+from navtropy.sources.files.watching import WatchedFiles
+from navtropy.sources.framing.layout import RecordLayout
 from navtropy.sources.lines import CHUNK, FIRST_CHUNK, MAX_LINE, RecordCutter
 from navtropy.sources.source import Chunk, Position, Progress
 
@@ -35,7 +35,7 @@ class FileFollower:
         self._predating: list[Head] = list(saved["predating"])
         self._unread: dict[LogFile, Stream] = {}
         self._sampled: set[str] = set()
-        self._files = Watched(patterns)
+        self._files = WatchedFiles(patterns)
         self._leave_history([p for p in patterns if p.text not in saved["patterns"]])
         self._survey()
         self._files.start()
@@ -92,7 +92,7 @@ class FileFollower:
 
     def _leave_history(self, patterns: Sequence[Pattern]) -> None:
         """Files rotated before a pattern was first followed were not asked for. Later ones are."""
-        files, heads = Watched(patterns), {}
+        files, heads = WatchedFiles(patterns), {}
         for file in files.relist(set()):
             try:
                 heads[file] = file.read_head()
@@ -170,7 +170,7 @@ class FileFollower:
             file.stream = None
             self._examine(file)
             return None
-        cutter = RecordCutter(stream.id, Layout(**stream.layout), skipping=stream.skipping)
+        cutter = RecordCutter(stream.id, RecordLayout(**stream.layout), skipping=stream.skipping)
         chunk = cutter.cut(data[overlap:], last=ended)
         end, more = len(data) - len(cutter.waiting), len(data) == overlap + size
         if more and end == overlap:

@@ -19,7 +19,7 @@ _UNREADABLE_PACKING = (".bz2", ".xz", ".zst", ".lz4", ".zip")
 _Key = tuple[int, int]
 
 
-class Watched:
+class WatchedFiles:
     """The files of some patterns. Those that changed last stay open, and so can be read to
     their end even if they are moved away or deleted."""
 

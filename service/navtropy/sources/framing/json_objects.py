@@ -18,7 +18,7 @@ from navtropy.native.texts import (
     byte_set,
     seek,
 )
-from navtropy.sources.framing.layout import Layout
+from navtropy.sources.framing.layout import RecordLayout
 
 _OPEN, _CLOSE, _OPEN_ARRAY, _CLOSE_ARRAY = b"{}[]"
 _BETWEEN_RECORDS = byte_set(b" \t\r\n,[]\0\x1e\xef\xbb\xbf")
@@ -27,7 +27,7 @@ _LONGEST_KEY = 256
 
 
 def split_objects(
-    text: bytes, layout: Layout, dropped: Counter[str], *, most: int, last: bool
+    text: bytes, layout: RecordLayout, dropped: Counter[str], *, most: int, last: bool
 ) -> tuple[bytes, int]:
     """An object a line, and how many bytes are used up. No more than `most` are left over."""
     data, lines = as_array(text), np.empty(2 * len(text), np.uint8)

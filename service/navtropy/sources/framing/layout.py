@@ -40,7 +40,7 @@ class Framing(StrEnum):
 
 
 @dataclass
-class Layout:
+class RecordLayout:
     """All that the reading of a stream needs to go on from the end of a record.
 
     It is saved with the stream's position, so it holds no text from the stream's records.
@@ -131,6 +131,6 @@ def _list_key(text: str) -> str:
 
 def record_end(start: bytes) -> bytes:
     """The byte that ends each record of a file that starts so."""
-    layout = Layout()
+    layout = RecordLayout()
     layout.learn(start, last=False)
     return b"}" if layout.framing == Framing.JSON else b"\r" if layout.carriage_returns else b"\n"
