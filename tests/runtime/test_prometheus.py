@@ -33,9 +33,13 @@ def test_prometheus_shows_the_entropy_that_analyze_reports(tmp_path, name):
         command = [program("prometheus"), f"--web.listen-address=127.0.0.1:{port}"]
         command += ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
         with running(command, tmp_path / "prometheus.out", port, cwd=tmp_path):
-            wait_for(lambda: query("navtropy_clicks_total") == expected["clicks"])
+            # A counter cannot fall, so a click that is taken back is in both.
+            records = "sum(navtropy_clicks_total) + sum(navtropy_dropped_total)"
+            lines = report["input"]["lines"]
+            wait_for(lambda: query(f"{records} - sum(navtropy_recounted_total)") == lines)
+            assert json.loads(served.get("/api/v1/input"))["dropped"] == report["input"]["dropped"]
+            assert json.loads(served.get("/api/v1/sites/default"))["clicks"] == expected["clicks"]
             assert query("navtropy_entropy") == pytest.approx(expected["entropy"], rel=0.02)
-            assert query("sum(navtropy_dropped_total)") == sum(report["input"]["dropped"].values())
             trail = query('navtropy_typical_trail_probability{length="3"}')
             assert trail == pytest.approx(2 ** (-3 * query("navtropy_entropy")), rel=0.01)
             assert query("histogram_quantile(0.9, navtropy_user_entropy_bucket)") > 0

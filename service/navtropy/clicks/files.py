@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from navtropy.background import in_background
 from navtropy.clicks import diagnosis
@@ -27,10 +28,11 @@ def read_file(
     key: bytes,
     *,
     keep_ids: bool = False,
+    segmented: bool = True,
     progress: Callable[[int], None] = lambda size: None,
 ) -> Iterator[ClickBatch]:
     """`-` is standard input. `progress` is told how many more bytes of the file have been read."""
-    reader = file_reader(path, settings, key, keep_ids=keep_ids)
+    reader = file_reader(path, settings, key, keep_ids=keep_ids, segmented=segmented)
     examined = readings(path, reader, progress)
     for reading in in_background(examined) if Path(path).is_file() else examined:
         reader.log_faults(reading)
@@ -38,10 +40,10 @@ def read_file(
 
 
 def file_reader(
-    path: Path | str, settings: InputSettings, key: bytes, *, keep_ids: bool = False
+    path: Path | str, settings: InputSettings, key: bytes, **options: Any
 ) -> ClickReader:
     file = None if str(path) == "-" else Path(path)
-    return ClickReader(settings, key, name=display_name(path), path=file, keep_ids=keep_ids)
+    return ClickReader(settings, key, name=display_name(path), path=file, **options)
 
 
 def display_name(path: Path | str) -> str:

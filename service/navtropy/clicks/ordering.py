@@ -73,9 +73,10 @@ class Ordering:
         self.until = max(self.until, self.watermark.until(progress, many_held=size >= _PAUSE_AT))
         if size > MOST_HELD:
             self.until = max(self.until, int(np.quantile(self.held["time"], 0.2)))
+        backlog = any(place.behind for place in progress.values())
 
         def due(name: str, chunk: _Chunk) -> Mask | None:
-            strays_after = self._strays_after(name, progress)
+            strays_after = self.watermark.strays_after(name, backlog=backlog)
             if self.until < chunk.earliest and chunk.latest <= strays_after:
                 return None
             times = chunk.clicks["time"]
@@ -134,10 +135,6 @@ class Ordering:
             *(f"{to_datetime(time):%Y-%m-%dT%H:%M:%SZ}" for time in (self.until, clock)),
         )
         self.until = self._last_released = clock
-
-    def _strays_after(self, name: str, progress: Mapping[str, Progress]) -> int:
-        """A stream's clicks after this time have a wrong clock, and are counted without waiting."""
-        return self.watermark.strays_after(name, behind=name in progress and progress[name].behind)
 
     def _note_late(self, name: str, clicks: Records) -> None:
         times, before = clicks["time"], self._far_behind

@@ -78,10 +78,11 @@ class ClickReader:
         name: str,
         path: Path | None = None,
         keep_ids: bool = False,
+        segmented: bool = True,
         context: dict[str, Any] | None = None,
     ) -> None:
         self.settings, self.name = settings, name
-        self._key, self._keep_ids = key, keep_ids
+        self._key, self._keep_ids, self._segmented = key, keep_ids, segmented
         self._site = settings.site_of(str(path.absolute()) if path else name)
         self._shared = _shared(settings.model_dump_json())
         self.parser = parser.Parser(self._shared.syntaxes, context)
@@ -118,7 +119,11 @@ class ClickReader:
         site_hashes = found.sites.hashes(self._key)
         keys = keyed_hashes(self._key, users.ids, site_hashes)
         referrers = self._find_referrers(records, found)
-        segments, names = self._shared.segments.find(records, found, agents, referrers.arrivals)
+        segments, names = (
+            self._shared.segments.find(records, found, agents, referrers.arrivals)
+            if self._segmented
+            else (np.zeros(len(found), np.uint64), {})
+        )
         clicks = np.flatnonzero(drops[found.rows] == 0)
         rows, pages = found.rows[clicks], found.pages[clicks]
         batch = ClickBatch(records.times[rows], keys[clicks], pages.places, pages.keys, pages.names)

@@ -30,6 +30,7 @@ VISITOR = np.dtype(
         ("page", "u8"),
         ("family", "u8"),
         ("trail", "u4", TRAIL),  # The pages before that one, latest first, then how they arrived.
+        ("salt", "u4"),  # From a time, not the hash, so that no result depends on the secret key.
         ("done", "u8", _WORDS),  # A Bloom filter. A crawler fills it, and then counts no more.
     ],
     align=True,
@@ -55,6 +56,7 @@ def place_of(visitors: Records, visitor: int, time: int) -> int:
     if idlest != ABSENT:
         record = visitors[idlest]
         record["hash"], record["last_click"] = visitor, time
+        record["salt"] = time // 1000
         record["trial"] = record["page"] = record["family"] = record["rare_moves"] = 0
         for word in range(_WORDS):
             record["done"][word] = 0
@@ -66,7 +68,7 @@ def place_of(visitors: Records, visitor: int, time: int) -> int:
 @kernel
 def first_time(visitor: Record, action: np.uint64) -> bool:
     """Note that a visitor does something, and say whether it is new to them."""
-    bits, new = combined(action, visitor["hash"]), False
+    bits, new = combined(action, visitor["salt"]), False
     for _ in range(2):
         word, bit = bits % np.uint64(_WORDS), np.uint64(1) << (bits >> np.uint64(58))
         new |= not visitor["done"][word] & bit

@@ -96,9 +96,12 @@ class FileRun:
         # Joining batches at the end would hold them twice. Memory that is not touched is free.
         read, size = np.zeros(_FIRST_ROOM, np.uint8), 0
         seen: dict[int, Path] = {}
+        segmented = self.pipeline.aggregator.alerting is not None  # Nothing else reads segments.
         for path in paths:
             settings, start = self._settings.input, size
-            for batch in read_file(path, settings, _KEY, keep_ids=keep_ids, progress=progress):
+            for batch in read_file(
+                path, settings, _KEY, keep_ids=keep_ids, segmented=segmented, progress=progress
+            ):
                 self._dropped += batch.dropped
                 self.pipeline.aggregator.segments.learn(batch.segment_names)
                 more = as_bytes(self._pages.number(batch))

@@ -145,11 +145,12 @@ class Watermark:
                 found.append(StreamTrouble(name, "awaited", silence))
         return found
 
-    def strays_after(self, name: str, *, behind: bool) -> int:
+    def strays_after(self, name: str, *, backlog: bool) -> int:
         """A stream's clicks after this time are wrongly dated, and are released at once."""
         stream = self.streams.get(name) or StreamClock()
         went_on = stream.times and stream.times[-1] <= stream.newest
-        settled = went_on or not (behind or self._delivering(stream))
+        # While any stream has a backlog, the present may yet reach a thin stream's clicks.
+        settled = went_on or (not backlog and self._silence(stream) > self._hold)
         return stream.newest + stream.leap if settled and stream.times else -NEVER
 
     def is_wrong(self, clock: int) -> bool:
