@@ -30,6 +30,20 @@ logging.basicConfig(level=logging.INFO)
 print(total(1), double(1))
 """
 
+TUPLE_KERNEL = """
+from typing import NamedTuple
+from navtropy.native.kernels import kernel
+
+class {name}(NamedTuple):
+    size: int
+
+@kernel
+def size_of(table):
+    return table.size
+
+print(size_of({name}(3)))
+"""
+
 
 def test_a_kernel_runs_though_it_cannot_be_kept_on_disk(tmp_path):
     (tmp_path / "script.py").write_text(FULL_DISK)
@@ -67,3 +81,10 @@ def test_compiling_is_announced_once_and_only_when_it_happens(tmp_path):
     first, second = (subprocess.run(run, env=environment, capture_output=True) for _ in range(2))
     assert first.stdout == second.stdout == b"7 2\n"
     assert (first.stderr.count(b"compiling"), second.stderr) == (1, b"")
+
+
+def test_old_compiled_code_is_replaced_though_it_names_a_class_that_is_gone(tmp_path):
+    for name in ("Old", "Renamed"):
+        (tmp_path / "tables.py").write_text(TUPLE_KERNEL.format(name=name))
+        output = subprocess.check_output([sys.executable, "-Bc", "import tables"], cwd=tmp_path)
+        assert output == b"3\n"

@@ -27,7 +27,10 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         # numba watches only the kernel's own file, but compiles in what that file imports.
-        self._cache_file._source_stamp = _source_checksum(function.__module__)
+        self._cache_file._source_stamp = checksum = _source_checksum(function.__module__)
+        # Only the version is compared before an index is unpickled, and an old index may name
+        # classes that are gone.
+        self._cache_file._version += f"+{checksum}"
 
     def save_overload(self, sig: Any, data: Any) -> None:
         """A kernel may first be needed weeks into a run, and a full disk must not end that run."""
