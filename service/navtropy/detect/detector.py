@@ -199,7 +199,10 @@ class Detector:
         trials = self._recent_trials
         times: Ints = trials["due"].copy()
         due = np.flatnonzero((times >= self.time) & (times < until))
-        trials = trials.take(due[np.argsort(times[due], kind="stable")])
+        # Sorting numbers that hold both time and place is faster than `argsort`.
+        bits = len(trials).bit_length()
+        packed = np.sort(((times[due] - self.time) << bits) | due)
+        trials = trials.take(packed & ((1 << bits) - 1))
         return Due(trials, _segments(trials), self.undecided_errors, np.zeros(2, np.int64))
 
 
