@@ -1,4 +1,7 @@
-"""Every number that decides whether an alert is raised."""
+"""The numbers that set the tests' thresholds, the changes they look for, and what is usual.
+
+Fixed counts and times, such as how often a link must be seen to be tested, are beside their code.
+"""
 
 from typing import NamedTuple
 
