@@ -39,7 +39,7 @@ def diagnose(lead: Reading, review: Review, successor: int = 0) -> Diagnosis:
     if slow := _slow_change(lead, review):
         return slow
     successors = [link for link in others if _could_replace(link, lead, readings)]
-    if successors and not signal.onward and sum(s.followed for s in successors) >= _MOST * lost:
+    if successors and not signal.onward and _followed(successors, review) >= _MOST * lost:
         heir = max(successors, key=lambda link: link.followed)
         return _replaced(lead, heir.signal.target, readings)
 
@@ -88,6 +88,12 @@ def _could_replace(link: Reading, old: Reading, readings: Readings) -> bool:
     page = readings.page(link.signal.target)
     new = page is None or page.born > old.start - DAY
     return link.target_family == old.target_family and bool(new or link.target_family)
+
+
+def _followed(links: list[Reading], review: Review) -> int:
+    """With the trials that are not due yet, since a busy link alarms on the first few that are."""
+    pending = review.detector.pending_hits
+    return sum(link.followed + pending(link.signal.place, link.signal.target) for link in links)
 
 
 def _replaced(old: Reading, page: int, readings: Readings) -> Diagnosis:

@@ -15,6 +15,7 @@ CALM = 10 * MINUTE
 _DOUBT = 0.2
 """A change is overestimated when it first crosses a threshold, by up to this much of it."""
 _MILDEST = 0.6
+_FEWEST_HITS, _GREAT_RISE = 3, 10
 
 
 class Recovery(BaseModel):
@@ -37,8 +38,13 @@ class Recovery(BaseModel):
         # The run's mean drifts back to the usual rate, from which nothing could then be told.
         changed = min(changed, _MILDEST * usual) if self.falls else max(changed, usual / _MILDEST)
         self.nats += hits * math.log(usual / changed) - (usual - changed) * exposure
-        if self.nats <= 0:
+        if self.nats <= 0 or self._still_far_above_usual(run):
             self.nats, self.changed, self.last_sign = 0, run, now
 
     def is_proven(self, now: int, nats: float) -> bool:
         return self.nats >= nats and now - self.last_sign >= CALM
+
+    def _still_far_above_usual(self, run: RunCounts) -> bool:
+        """If the first few hits came in a burst, the rise's true rate looks like a recovery."""
+        hits, usual = run.hits - self.changed.hits, run.usual - self.changed.usual
+        return not self.falls and hits >= max(_FEWEST_HITS, _GREAT_RISE * usual)

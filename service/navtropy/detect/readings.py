@@ -8,7 +8,7 @@ import numpy as np
 from navtropy.arrays import Mask
 from navtropy.detect.cusum import ALARMED, QUIET, REPORTED
 from navtropy.detect.deciding import Tables
-from navtropy.detect.series import DAY, HOURS, ONWARD, RISE, STREAKS, WEEKDAYS, forget
+from navtropy.detect.series import DAY, DEAD, HOURS, ONWARD, RISE, STREAKS, WEEKDAYS, forget
 from navtropy.detect.signals import PageFacts, Reading, RunCounts, Signal
 from navtropy.native.index import ABSENT
 from navtropy.times import HOUR
@@ -69,15 +69,18 @@ class Readings:
         )
 
     def alike(self, lead: Reading, since: int) -> list[Signal]:
-        """The suspects on a link at any level, and the links to its target unused since a time."""
+        """The suspects on a link at any level, and links to its target: suspect, or long unused."""
         signal, targets = lead.signal, (lead.signal.target, lead.target_family, int(ONWARD))
         near = self.suspects(signal.place, lead.family)
         found = [r.signal for r in near if r.quiet and r.signal.target in targets]
         if signal.falls and not signal.onward:
             rows, links = self._series.held, self._series.links[: len(self._series.held)]
-            unused = (links["target"] == signal.target) & (links["last_hit"] < since)
-            unused &= (self._series.runs["state"][: len(rows)] == QUIET).all(axis=2)
-            series = rows[["place", "segment"]][np.nonzero(unused)[0]].tolist()
+            numbers, slots = np.nonzero(links["target"] == signal.target)
+            runs = self._series.runs[numbers, slots]
+            fallen = links["last_hit"][numbers, slots] < since
+            fallen |= runs["score"][:, DEAD] >= self._suspect_score
+            fallen &= (runs["state"] == QUIET).all(axis=1)
+            series = rows[["place", "segment"]][numbers[fallen]].tolist()
             found += [signal._replace(place=place, segment=segment) for place, segment in series]
         return found
 
