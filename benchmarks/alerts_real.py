@@ -3,7 +3,7 @@
     python -m benchmarks.alerts_real [kills] [sensitivity] [--every N]
 
 A killed link ends the session of each visitor who would have followed it. A run counts only if a
-pushed alert has that link as its first evidence. `kills` takes a minute, and `sensitivity` five.
+pushed alert has that link as its first evidence. `kills` takes a minute, and `sensitivity` seven.
 """
 
 import argparse
