@@ -48,6 +48,10 @@ def click(served, page, seconds, key):
     return served.client.post("/api/v1/events", json=[event, 0], headers={"Idempotency-Key": key})
 
 
+def test_the_current_format_has_a_sample():
+    assert (RELEASED / f"format-{FORMAT}.tar.xz").exists()
+
+
 @pytest.mark.parametrize("sample", sorted(RELEASED.glob("*.tar.xz")), ids=lambda path: path.name)
 def test_a_released_state_opens_and_goes_on(tmp_path, sample):
     with tarfile.open(sample) as archive:
