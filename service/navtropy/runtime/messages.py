@@ -11,7 +11,6 @@ from navtropy.clicks.clock.watermark import Span, StreamTrouble
 from navtropy.clicks.dictionary import PageDictionary
 from navtropy.runtime.results import SourceStatus
 from navtropy.sessions.navigation.findings import LearnedPath
-from navtropy.state.part import Parts
 from navtropy.times import NEVER
 
 
@@ -54,8 +53,6 @@ class OrderedClicks:
     pages: PageDictionary
     until: int
     """Later batches have no earlier clicks, except for late ones."""
-    position: Parts = field(default_factory=dict)
-    """In the last batch before a checkpoint, the Reader's state just after that batch."""
     segment_names: dict[int, str] = field(default_factory=dict)
     """For the Aggregator: those of the clicks that have been read, released or not."""
 

@@ -3,9 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-import numpy as np
-
-from navtropy.clicks.batch import CLICK, ClickBatch
+from navtropy.clicks.batch import ClickBatch
 from navtropy.clicks.clock.watermark import Span
 from navtropy.clicks.dictionary import PageDictionary
 from navtropy.clicks.ordering import Ordering
@@ -70,16 +68,15 @@ class Reader:
         old, self._pages = self._pages, PageDictionary()
         self._ordering.renumber(self._pages.admit(*renamed(old.names, renamer)))
 
-    def checkpoint(self) -> OrderedClicks:
-        """An empty batch that carries the position from which a restart would go on."""
+    def save(self) -> Parts:
+        """The position after the last batch. That batch must be in the same checkpoint."""
         self._drop_unused_pages()
-        position = {
+        return {
             "dropped": Part(meta=dict(self._dropped)),
             "pages": Part({"keys": self._pages.keys}, {"names": self._pages.names.copy()}),
             "held": self._ordering.save(),
             "sources": self.sources.save(),
         }
-        return OrderedClicks(np.zeros(0, CLICK), self._pages, NEVER, position)
 
     def report(self) -> InputReport:
         ordering = self._ordering

@@ -71,7 +71,7 @@ class LocalTask:
 
     def checkpoint(self) -> Checkpoint:
         self._count(self._read_ahead.drain())
-        position = self.reader.checkpoint().position
+        position = self.reader.save()
         on_safe = partial(self.reader.sources.saved, position["sources"])
         published, deliver = self.publisher.checkpoint()
         parts = prefixed("reader", position) | self.pipeline.save() | published

@@ -76,7 +76,7 @@ class PartitionTask:
         self._transitions.step(wait=0 if self._reader.busy else idle)
 
     def checkpoint(self) -> Checkpoint:
-        position, reading = self._reader.checkpoint().position, self._reader.report()
+        position, reading = self._reader.save(), self._reader.report()
         output = [
             *self._clicks.send(reading.until),
             *self._transitions.send(),
